@@ -1,0 +1,3 @@
+//! Plans a study, runs its methods over workers and journals the fits.
+
+pub mod record;

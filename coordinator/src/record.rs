@@ -1,0 +1,71 @@
+//! What a journal holds. Tables and the report are built from these alone.
+
+use genequorum_shared::data::{Label, Metadata};
+use genequorum_shared::evaluation::Evaluation;
+use genequorum_shared::method::{Method, Protocol};
+use genequorum_shared::settings::Settings;
+use genequorum_shared::splits::Splitting;
+use genequorum_shared::transform::Transform;
+use serde::{Deserialize, Serialize};
+
+/// A whole study, with everything resolved.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    pub seed: u64,
+    pub permutations: u32,
+    pub datasets: Vec<DatasetOutline>,
+    /// In the order of the tables' rows.
+    pub arms: Vec<Arm>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DatasetOutline {
+    pub name: String,
+    /// Its groups are the resolved ones, copies included.
+    pub metadata: Metadata,
+    pub splitting: Splitting,
+    pub repeats: u32,
+    /// Folds in each repeat.
+    pub folds: u32,
+    /// Repeats of each permutation.
+    pub permutation_repeats: u32,
+    /// How the file was read, a sentence each.
+    pub reading: Vec<String>,
+    /// What a reader of the results must know, such as a batch that mirrors the classes.
+    pub warnings: Vec<String>,
+}
+
+/// One row of `summary.csv`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Arm {
+    pub id: ArmId,
+    pub settings: Settings,
+    pub transform: Transform,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ArmId {
+    pub dataset: String,
+    pub method: Method,
+    /// The point of a sweep, as `key=value` (joined by `;` for several keys), or empty.
+    pub setting: String,
+    pub protocol: Protocol,
+}
+
+/// One finished fit. A journal may hold it more than once, and in any order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FitRecord {
+    pub arm: ArmId,
+    /// 0 for the real classes.
+    pub permutation: u32,
+    /// Counted from 0.
+    pub repeat: u32,
+    /// Counted from 0.
+    pub fold: u32,
+    pub training_size: u32,
+    /// The held-out rows, ascending.
+    pub rows: Vec<u32>,
+    /// Their classes, shuffled if this is a permutation.
+    pub labels: Vec<Label>,
+    pub evaluation: Evaluation,
+}

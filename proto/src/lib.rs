@@ -1,0 +1,1 @@
+//! The messages between coordinator and workers, the access file and TLS.

@@ -1,0 +1,114 @@
+//! A dataset as it was read, and its values as workers hold them.
+
+use std::fmt;
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use crate::transform::Transform;
+
+/// A class, as its position among the dataset's sorted class names.
+pub type Label = u16;
+
+/// The most samples in one dataset.
+pub const MAX_SAMPLES: usize = 20_000;
+/// The most genes in one dataset.
+pub const MAX_GENES: usize = 1_000_000;
+/// The most values in one dataset.
+pub const MAX_VALUES: usize = 2_000_000_000;
+/// The most classes in one study. One-versus-one SVMs grow with the square of this.
+pub const MAX_CLASSES: usize = 100;
+
+/// Labelled samples, with their values as the file has them.
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    pub metadata: Metadata,
+    /// A row a sample and a column a gene, in row-major order. A missing value is NaN.
+    pub values: Array2<f32>,
+}
+
+/// Everything about a dataset but its values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Metadata {
+    /// Distinct sample ids.
+    pub samples: Vec<String>,
+    /// Distinct gene ids.
+    pub genes: Vec<String>,
+    /// A symbol for each gene, empty where it is unknown.
+    pub symbols: Option<Vec<String>>,
+    pub classes: Factor<Label>,
+    /// Samples that must stay on one side of every split.
+    pub groups: Option<Factor<u32>>,
+    pub batches: Option<Factor<u32>>,
+}
+
+/// A categorical column of the sample table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Factor<Code> {
+    /// The distinct values, sorted.
+    pub names: Vec<String>,
+    /// Each sample's position in `names`.
+    pub codes: Vec<Code>,
+}
+
+/// Transformed values, with no ids and no classes.
+#[derive(Clone, Debug)]
+pub struct Expression {
+    values: Array2<f32>,
+    transform: Transform,
+    hash: DataHash,
+}
+
+impl Expression {
+    /// Wraps `values` (samples by genes), to which `transform` has already been applied.
+    pub fn new(values: Array2<f32>, transform: Transform) -> Self {
+        let values = match values.is_standard_layout() {
+            true => values,
+            false => values.as_standard_layout().into_owned(),
+        };
+        let mut expression = Self { values, transform, hash: DataHash([0; 32]) };
+        let mut hasher = blake3::Hasher::new();
+        for number in [expression.samples(), expression.genes(), transform as usize] {
+            hasher.update(&(number as u64).to_le_bytes());
+        }
+        hasher.update(bytemuck::cast_slice(expression.values()));
+        expression.hash = DataHash(hasher.finalize().into());
+        expression
+    }
+
+    pub fn samples(&self) -> usize {
+        self.values.nrows()
+    }
+
+    pub fn genes(&self) -> usize {
+        self.values.ncols()
+    }
+
+    pub fn transform(&self) -> Transform {
+        self.transform
+    }
+
+    pub fn hash(&self) -> DataHash {
+        self.hash
+    }
+
+    /// All values, one sample after another.
+    pub fn values(&self) -> &[f32] {
+        self.values.as_slice().expect("`new` made the layout standard")
+    }
+
+    /// One sample's values.
+    pub fn row(&self, sample: u32) -> &[f32] {
+        &self.values()[sample as usize * self.genes()..][..self.genes()]
+    }
+}
+
+/// The BLAKE3 hash of an [`Expression`]'s shape, transform and values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct DataHash(pub [u8; 32]);
+
+impl fmt::Display for DataHash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        blake3::Hash::from_bytes(self.0).fmt(f)
+    }
+}

@@ -1,0 +1,75 @@
+//! What one fit said about its held-out samples.
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::Label;
+
+/// Predictions for some samples, in the order in which they were named.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Predictions {
+    pub classes: Vec<Label>,
+    /// A score for each class, one sample after another. Greater is likelier.
+    pub scores: Vec<f32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evaluation {
+    pub predictions: Predictions,
+    pub genes: GeneSet,
+    /// The ensemble's size, for a method that has one.
+    pub members: Option<u32>,
+    /// The progress of TLBO or IBPSO, for a method that searches.
+    pub trace: Option<Trace>,
+    /// The size that the Fisher cut chose, before the floor `efs.min_pool`.
+    pub cut: Option<u32>,
+    /// Genes that preparation dropped: constant, all missing or barely expressed.
+    pub dropped_genes: u32,
+    /// SVM problems, those of a search included, that stopped at the cap on iterations.
+    pub capped: u32,
+}
+
+/// Ascending columns of the dataset, stored by whichever list is the shorter.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GeneSet {
+    Only(Vec<u32>),
+    AllBut(Vec<u32>),
+}
+
+impl GeneSet {
+    /// `genes` ascend, and the dataset has `total`.
+    pub fn new(genes: Vec<u32>, total: usize) -> Self {
+        match genes.len() * 2 <= total {
+            true => Self::Only(genes),
+            false => Self::AllBut(complement(&genes, total)),
+        }
+    }
+
+    pub fn to_vec(&self, total: usize) -> Vec<u32> {
+        match self {
+            Self::Only(genes) => genes.clone(),
+            Self::AllBut(absent) => complement(absent, total),
+        }
+    }
+}
+
+fn complement(ascending: &[u32], total: usize) -> Vec<u32> {
+    let mut listed = ascending.iter().copied().peekable();
+    (0..total as u32).filter(|gene| listed.next_if_eq(gene).is_none()).collect()
+}
+
+/// The best fitness of a search, at each generation that raised it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    pub search: Search,
+    /// The last generation. The random start is generation 0.
+    pub generations: u32,
+    pub gains: Vec<(u32, f32)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Search {
+    Tlbo,
+    Ibpso,
+}

@@ -1,0 +1,246 @@
+//! Every `--set` key, with its default and its allowed values.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::transform::Transform;
+
+/// Declares an enum whose variants users type by name.
+macro_rules! named_enum {
+    ($(#[$doc:meta])* pub enum $type:ident { $($variant:ident = $name:literal),+ $(,)? }) => {
+        $(#[$doc])*
+        #[derive(
+            Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord,
+            serde::Serialize, serde::Deserialize,
+        )]
+        pub enum $type { $(#[serde(rename = $name)] $variant),+ }
+
+        impl $type {
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+            pub const NAMES: &[&str] = &[$($name),+];
+
+            pub fn name(self) -> &'static str {
+                Self::NAMES[self as usize]
+            }
+        }
+
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+
+        impl std::str::FromStr for $type {
+            type Err = $crate::settings::UnknownName;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                let is_it = |choice: &&Self| choice.name().eq_ignore_ascii_case(text.trim());
+                let unknown = || $crate::settings::UnknownName(text.to_owned(), Self::NAMES);
+                Self::ALL.iter().find(is_it).copied().ok_or_else(unknown)
+            }
+        }
+    };
+}
+pub(crate) use named_enum;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0:?} is not one of {names}", names = .1.join(", "))]
+pub struct UnknownName(pub String, pub &'static [&'static str]);
+
+named_enum! {
+    pub enum TransformChoice { Auto = "auto", None = "none", Log2 = "log2", LogCpm = "logcpm" }
+}
+
+impl TransformChoice {
+    /// The transform that was asked for, unless it is left to [`Transform::choose`].
+    pub fn fixed(self) -> Option<Transform> {
+        self.name().parse().ok()
+    }
+}
+
+named_enum! {
+    /// How mRMR sets a gene's relevance against its redundancy.
+    pub enum MrmrForm { Difference = "difference", Quotient = "quotient" }
+}
+
+named_enum! {
+    /// How a gene's three ranks become one.
+    pub enum Aggregate { Gaussian = "gaussian", Mean = "mean", Median = "median", Geomean = "geomean" }
+}
+
+named_enum! {
+    /// The quality term of a particle's fitness.
+    pub enum Quality { Margin = "margin", Accuracy = "accuracy" }
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum SettingError {
+    #[error("there is no setting {0:?}; the settings are {keys}", keys = Settings::KEYS.join(", "))]
+    UnknownKey(String),
+    #[error("{key} cannot be {value:?}: it takes {allowed}")]
+    BadValue { key: &'static str, value: String, allowed: String },
+}
+
+/// The values that one setting takes.
+trait Domain<T> {
+    fn parse(&self, text: &str) -> Option<T>;
+    fn describe(&self) -> String;
+}
+
+impl Domain<u32> for std::ops::RangeInclusive<u32> {
+    fn parse(&self, text: &str) -> Option<u32> {
+        text.parse().ok().filter(|value| self.contains(value))
+    }
+
+    fn describe(&self) -> String {
+        format!("a whole number from {} to {}", self.start(), self.end())
+    }
+}
+
+impl Domain<f64> for std::ops::RangeInclusive<f64> {
+    fn parse(&self, text: &str) -> Option<f64> {
+        text.parse().ok().filter(|value| self.contains(value))
+    }
+
+    fn describe(&self) -> String {
+        format!("a number from {} to {}", self.start(), self.end())
+    }
+}
+
+impl<T: Copy + ToString> Domain<T> for &[T] {
+    fn parse(&self, text: &str) -> Option<T> {
+        self.iter().copied().find(|choice| choice.to_string().eq_ignore_ascii_case(text))
+    }
+
+    fn describe(&self) -> String {
+        self.iter().map(T::to_string).collect::<Vec<_>>().join(" or ")
+    }
+}
+
+struct Switch;
+
+impl Domain<bool> for Switch {
+    fn parse(&self, text: &str) -> Option<bool> {
+        match text.to_ascii_lowercase().as_str() {
+            "true" | "on" | "yes" | "1" => Some(true),
+            "false" | "off" | "no" | "0" => Some(false),
+            _ => None,
+        }
+    }
+
+    fn describe(&self) -> String {
+        "true or false".to_owned()
+    }
+}
+
+macro_rules! settings {
+    ($($key:literal => $field:ident: $type:ty = $default:expr, $domain:expr;)+) => {
+        /// Checked settings: the only way to change one is [`Settings::set`].
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(try_from = "BTreeMap<String, String>", into = "BTreeMap<String, String>")]
+        pub struct Settings { $($field: $type),+ }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($field: $default),+ }
+            }
+        }
+
+        impl Settings {
+            pub const KEYS: &[&str] = &[$($key),+];
+
+            $(#[doc = concat!("`", $key, "`")]
+            pub fn $field(&self) -> $type {
+                self.$field
+            })+
+
+            pub fn set(&mut self, key: &str, value: &str) -> Result<(), SettingError> {
+                match key.trim() {
+                    $($key => {
+                        self.$field = Domain::<$type>::parse(&$domain, value.trim()).ok_or_else(|| {
+                            let allowed = Domain::<$type>::describe(&$domain);
+                            SettingError::BadValue { key: $key, value: value.to_owned(), allowed }
+                        })?;
+                    })+
+                    _ => return Err(SettingError::UnknownKey(key.to_owned())),
+                }
+                Ok(())
+            }
+
+            /// Each key with its value, as [`Settings::set`] takes it.
+            pub fn entries(&self) -> Vec<(&'static str, String)> {
+                vec![$(($key, self.$field.to_string())),+]
+            }
+        }
+    };
+}
+
+/// The most members of one ensemble.
+pub const MAX_MEMBERS: u32 = 2_000;
+/// The most particles of one swarm, or learners of one class.
+pub const MAX_POPULATION: u32 = 1_000;
+const MAX_GENES: u32 = crate::data::MAX_GENES as u32;
+
+settings! {
+    "data.transform" => transform: TransformChoice = TransformChoice::Auto, TransformChoice::ALL;
+    "classes.balance" => balance: bool = false, Switch;
+    "relieff.neighbours" => neighbours: u32 = 10, 1..=20_000_u32;
+    "nmi.genes" => nmi_genes: u32 = 200, 1..=20_000_u32;
+    "nmi.threshold" => nmi_threshold: f64 = 0.001, 0.0..=10.0;
+    "ensemble.members" => members: u32 = 20, 1..=MAX_MEMBERS;
+    "tlbo.learners" => learners: u32 = 20, 2..=MAX_POPULATION;
+    "tlbo.generations" => generations: u32 = 500, 0..=1_000_000_u32;
+    "mrmr.form" => mrmr_form: MrmrForm = MrmrForm::Difference, MrmrForm::ALL;
+    "mrmr.depth" => mrmr_depth: u32 = 200, 1..=MAX_GENES;
+    "efs.aggregate" => aggregate: Aggregate = Aggregate::Gaussian, Aggregate::ALL;
+    "efs.min_pool" => min_pool: u32 = 100, 1..=MAX_GENES;
+    "ibpso.particles" => particles: u32 = 30, 1..=MAX_POPULATION;
+    "ibpso.iterations" => iterations: u32 = 100, 1..=1_000_000_u32;
+    "ibpso.fitness" => quality: Quality = Quality::Margin, Quality::ALL;
+    "ibpso.size_penalty" => size_penalty: f64 = 0.1, 0.0..=1.0;
+    "filter.genes" => filter_genes: u32 = 50, 1..=MAX_GENES;
+}
+
+impl TryFrom<BTreeMap<String, String>> for Settings {
+    type Error = SettingError;
+
+    fn try_from(entries: BTreeMap<String, String>) -> Result<Self, SettingError> {
+        let mut settings = Self::default();
+        entries.iter().try_for_each(|(key, value)| settings.set(key, value))?;
+        Ok(settings)
+    }
+}
+
+impl From<Settings> for BTreeMap<String, String> {
+    fn from(settings: Settings) -> Self {
+        settings.entries().into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bad_value_is_refused_with_what_is_allowed() {
+        let refusal = |key, value| Settings::default().set(key, value).unwrap_err().to_string();
+        assert_eq!(
+            refusal("tlbo.learners", "1"),
+            "tlbo.learners cannot be \"1\": it takes a whole number from 2 to 1000"
+        );
+        assert!(refusal("nmi.threshold", "NaN").contains("a number from 0 to 10"));
+        assert!(refusal("mrmr.form", "sum").contains("difference or quotient"));
+        assert!(refusal("nmi.gene", "5").contains("nmi.genes"));
+    }
+
+    #[test]
+    fn settings_survive_being_stored() {
+        let mut settings = Settings::default();
+        settings.set("classes.balance", "on").unwrap();
+        settings.set("efs.aggregate", "Median").unwrap();
+        let stored = serde_json::to_string(&settings).unwrap();
+        assert_eq!(serde_json::from_str::<Settings>(&stored).unwrap(), settings);
+        assert!(settings.balance() && settings.aggregate() == Aggregate::Median);
+    }
+}

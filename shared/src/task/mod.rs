@@ -1,0 +1,131 @@
+//! The units of work that workers run. Each is a pure function of a dataset and its description.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::classifier::{Classifier, Kernel, Member};
+use crate::data::DataHash;
+use crate::evaluation::Predictions;
+use crate::random::Stream;
+use crate::settings::{Aggregate, MrmrForm, Quality};
+use crate::training::Training;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Task {
+    pub data: DataHash,
+    pub training: Arc<Training>,
+    pub work: Work,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Work {
+    /// Gives [`Outcome::Ranking`]: the best `keep` genes, or the Fisher cut's if that keeps more.
+    Rank { filter: Filter, keep: u32 },
+    /// Gives [`Outcome::Members`], one for each number in `members`.
+    Members { recipe: Recipe, members: Range<u32>, stream: Stream },
+    /// Gives [`Outcome::Members`] with one SVM.
+    Svm { genes: Vec<u32>, svm: SvmSettings },
+    /// Gives [`Outcome::Fitness`], one for each particle.
+    Particles { search: Arc<SubsetSearch>, particles: Vec<Particle> },
+    /// Gives [`Outcome::Predictions`] for every training sample, from the fold that holds it out.
+    CrossValidate { genes: Vec<u32>, svm: SvmSettings, folds: Vec<u32> },
+    /// Gives [`Outcome::Predictions`] for these rows of the dataset.
+    Predict { classifier: Classifier, rows: Vec<u32> },
+}
+
+impl Work {
+    /// A few words for logs.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Rank { .. } => "ranking genes",
+            Self::Members { .. } => "building ensemble members",
+            Self::Svm { .. } => "training an SVM",
+            Self::Particles { .. } => "scoring particles",
+            Self::CrossValidate { .. } => "cross-validating an SVM",
+            Self::Predict { .. } => "predicting held-out samples",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Filter {
+    /// The genes that preparation keeps, in the dataset's order.
+    Unranked,
+    Relieff {
+        neighbours: u32,
+    },
+    Mrmr {
+        form: MrmrForm,
+        depth: u32,
+    },
+    Correlation,
+    /// All three filters, aggregated, with the Fisher cut.
+    Ensemble {
+        neighbours: u32,
+        form: MrmrForm,
+        depth: u32,
+        aggregate: Aggregate,
+    },
+}
+
+/// How the members of an ensemble are built.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Recipe {
+    /// A bootstrap, a radius, an NMI reduct of `genes` (best first) and an SVM.
+    Nmi {
+        genes: Vec<u32>,
+        threshold: f64,
+        balanced: bool,
+    },
+    Bagging,
+    Forest,
+    /// Each tree depends on those before it, so `members` starts at 0. Boosting may stop early.
+    Adaboost,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SvmSettings {
+    pub kernel: Kernel,
+    pub cost: f32,
+    pub balanced: bool,
+}
+
+/// In a list of folds, marks a sample that is never held out.
+pub const NO_FOLD: u32 = u32::MAX;
+
+/// What stays the same throughout one swarm's search.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SubsetSearch {
+    pub pool: Vec<u32>,
+    /// The fold of each training sample, or [`NO_FOLD`].
+    pub folds: Vec<u32>,
+    pub svm: SvmSettings,
+    pub quality: Quality,
+    pub size_penalty: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Particle {
+    /// Bit `i % 64` of word `i / 64` says whether the pool's `i`th gene is in the subset.
+    pub subset: Vec<u64>,
+    /// Scoring may stop, and give −∞, once the fitness cannot exceed this.
+    pub to_beat: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    Ranking(Ranking),
+    Members(Vec<Member>),
+    Fitness { values: Vec<f64>, capped: u32 },
+    Predictions(Predictions),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ranking {
+    /// Best first. Empty if preparation keeps no gene.
+    pub genes: Vec<u32>,
+    /// The size that the Fisher cut chose.
+    pub cut: Option<u32>,
+    /// How many genes preparation dropped.
+    pub dropped: u32,
+}

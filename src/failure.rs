@@ -1,0 +1,29 @@
+//! Why a command did not finish, and the exit status that says so.
+
+use std::process::ExitCode;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    /// A wrong call or bad input.
+    #[error("{0:#}")]
+    Usage(anyhow::Error),
+    /// Stopped by a signal. The same command goes on from here.
+    #[error("{0}")]
+    Interrupted(String),
+    #[error("{0:#}")]
+    Other(#[from] anyhow::Error),
+}
+
+impl Failure {
+    pub fn usage(error: impl Into<anyhow::Error>) -> Self {
+        Self::Usage(error.into())
+    }
+
+    pub fn exit_code(&self) -> ExitCode {
+        ExitCode::from(match self {
+            Self::Usage(_) => 2,
+            Self::Interrupted(_) => 75,
+            Self::Other(_) => 1,
+        })
+    }
+}

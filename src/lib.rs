@@ -1,0 +1,4 @@
+//! What a user touches: commands, file readers, tables and the report.
+
+pub mod commands;
+pub mod failure;

@@ -1,0 +1,14 @@
+use std::process::ExitCode;
+
+use clap::Parser;
+use genequorum::commands::Cli;
+
+fn main() -> ExitCode {
+    match Cli::parse().run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            eprintln!("error: {failure}");
+            failure.exit_code()
+        }
+    }
+}

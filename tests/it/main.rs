@@ -1,0 +1,3 @@
+//! Tests that drive the real program. They are one binary, so that linking stays cheap.
+
+pub mod support;

@@ -1,0 +1,1 @@
+//! Runs tasks on a thread pool, for a local study or for a coordinator.
