@@ -2,3 +2,5 @@
 
 pub mod commands;
 pub mod failure;
+pub mod input;
+pub mod text;
