@@ -1,6 +1,6 @@
 //! What a journal holds. Tables and the report are built from these alone.
 
-use genequorum_shared::data::{Label, Metadata};
+use genequorum_shared::data::{Expression, Label, Metadata};
 use genequorum_shared::evaluation::Evaluation;
 use genequorum_shared::method::{Method, Protocol};
 use genequorum_shared::settings::Settings;
@@ -68,4 +68,41 @@ pub struct FitRecord {
     /// Their classes, shuffled if this is a permutation.
     pub labels: Vec<Label>,
     pub evaluation: Evaluation,
+}
+
+/// Some genes' transformed values, so that a report can show them without the input file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GeneValues {
+    pub dataset: String,
+    pub transform: Transform,
+    /// Columns of the dataset.
+    pub genes: Vec<u32>,
+    /// For each of `genes`, its value in every sample. A missing value is `None`.
+    pub values: Vec<Vec<Option<f32>>>,
+}
+
+impl GeneValues {
+    pub fn new(dataset: &str, expression: &Expression, genes: Vec<u32>) -> Self {
+        let column = |&gene: &u32| {
+            let rows = (0..expression.samples() as u32).map(|sample| expression.row(sample));
+            rows.map(|row| Some(row[gene as usize]).filter(|value| value.is_finite())).collect()
+        };
+        let values = genes.iter().map(column).collect();
+        Self { dataset: dataset.to_owned(), transform: expression.transform(), genes, values }
+    }
+}
+
+impl Outline {
+    /// The position among the datasets of the one that `arm` is run on.
+    pub fn dataset_of(&self, arm: &Arm) -> usize {
+        let is_it = |dataset: &DatasetOutline| dataset.name == arm.id.dataset;
+        self.datasets.iter().position(is_it).expect("every arm names one of the datasets")
+    }
+}
+
+impl DatasetOutline {
+    /// The number of repeats of a permutation, or with 0 of the real classes.
+    pub fn repeats_of(&self, permutation: u32) -> u32 {
+        if permutation == 0 { self.repeats } else { self.permutation_repeats }
+    }
 }
