@@ -3,4 +3,5 @@
 pub mod commands;
 pub mod failure;
 pub mod input;
+pub mod output;
 pub mod text;

@@ -9,6 +9,7 @@ pub mod method;
 pub mod random;
 pub mod settings;
 pub mod splits;
+pub mod statistics;
 pub mod task;
 pub mod training;
 pub mod transform;
