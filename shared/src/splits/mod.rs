@@ -1,7 +1,22 @@
 //! How samples are divided into training and held-out sets.
+//!
+//! Every split that is drawn here keeps a group's samples on one side.
 
-use rand::seq::SliceRandom;
+mod batches;
+mod copies;
+mod folds;
+mod groups;
+mod holdout;
+mod shuffle;
+#[cfg(test)]
+mod tests;
+
+pub use batches::{BatchTable, Confounding};
+pub use copies::{COPY_CORRELATION, find_copies};
+pub use folds::stratified_folds;
+pub use groups::{group_count, groups_per_class, join_groups};
 use serde::{Deserialize, Serialize};
+pub use shuffle::Shuffler;
 
 use crate::random::Stream;
 use crate::training::Training;
@@ -13,6 +28,16 @@ pub struct Split {
     pub test: Vec<u32>,
 }
 
+impl Split {
+    fn holding_out(samples: &Training, is_held_out: impl Fn(usize) -> bool) -> Self {
+        let side = |held_out| {
+            let positions = (0..samples.samples()).filter(|&at| is_held_out(at) == held_out);
+            positions.map(|position| samples.rows[position]).collect()
+        };
+        Self { train: side(false), test: side(true) }
+    }
+}
+
 /// How each repeat of a study splits a dataset.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -20,19 +45,36 @@ pub enum Splitting {
     Folds(u32),
     /// Each sample, or each group, is held out in turn.
     LeaveOneOut,
-    /// This many samples are held out.
+    /// This many samples are held out, or as near to it as whole groups allow.
     Holdout(u32),
     Given(Split),
 }
 
-/// Deals the samples into `folds` folds of about equal class counts, and returns each one's fold.
-pub fn stratified_folds(samples: &Training, folds: usize, stream: Stream) -> Vec<u32> {
-    let mut order: Vec<usize> = (0..samples.samples()).collect();
-    order.shuffle(&mut stream.generator());
-    order.sort_by_key(|&position| samples.labels[position]);
-    let mut fold_of = vec![0; order.len()];
-    for (turn, position) in order.into_iter().enumerate() {
-        fold_of[position] = (turn % folds) as u32;
+impl Splitting {
+    /// The number of splits in each repeat.
+    pub fn folds(&self, samples: &Training) -> u32 {
+        match self {
+            Self::Folds(folds) => *folds,
+            Self::LeaveOneOut => group_count(samples) as u32,
+            Self::Holdout(_) | Self::Given(_) => 1,
+        }
     }
-    fold_of
+
+    /// The splits of the repeat whose root is `repeat`. Every class must have two groups, and
+    /// there must be no more folds than groups.
+    pub fn draw(&self, samples: &Training, repeat: Stream) -> Vec<Split> {
+        let each_fold = |fold_of: &[u32]| {
+            let split = |fold| Split::holding_out(samples, |position| fold_of[position] == fold);
+            (0..self.folds(samples)).map(split).collect()
+        };
+        match self {
+            Self::Folds(folds) => each_fold(&stratified_folds(samples, *folds as usize, repeat)),
+            Self::LeaveOneOut => each_fold(&samples.groups),
+            Self::Holdout(count) => {
+                let held_out = holdout::held_out_groups(samples, *count as usize, repeat);
+                vec![Split::holding_out(samples, |at| held_out[samples.groups[at] as usize])]
+            }
+            Self::Given(split) => vec![split.clone()],
+        }
+    }
 }
