@@ -19,6 +19,12 @@ impl Failure {
         Self::Usage(error.into())
     }
 
+    /// Ends the log with the reason.
+    pub fn report(&self) {
+        let word = if matches!(self, Self::Interrupted(_)) { "interrupted" } else { "error" };
+        crate::logging::last_words(word, &self.to_string());
+    }
+
     pub fn exit_code(&self) -> ExitCode {
         ExitCode::from(match self {
             Self::Usage(_) => 2,

@@ -3,5 +3,6 @@
 pub mod commands;
 pub mod failure;
 pub mod input;
+pub mod logging;
 pub mod output;
 pub mod text;

@@ -3,12 +3,18 @@
 use clap::{Parser, Subcommand};
 
 use crate::failure::Failure;
+use crate::logging::{self, LogFormat};
 
 #[derive(Debug, Parser)]
 #[command(name = "genequorum", version, about)]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
+
+    /// The form of the log on standard error
+    #[arg(long, global = true, value_enum, default_value_t, value_name = "FORMAT")]
+    #[arg(help_heading = "Logging")]
+    log_format: LogFormat,
 }
 
 #[derive(Debug, Subcommand)]
@@ -16,6 +22,7 @@ enum Command {}
 
 impl Cli {
     pub fn run(self) -> Result<(), Failure> {
+        logging::init(self.log_format);
         match self.command {}
     }
 }
