@@ -121,7 +121,8 @@ impl Write for Sink {
     }
 }
 
-/// The time and the message. An event's other fields repeat the message, for JSON's readers.
+/// The time, the message and the fields. An event with an `event` field has its facts in its
+/// message, and repeats them as fields only for those who read JSON.
 struct Plain;
 
 impl<S, N> FormatEvent<S, N> for Plain
@@ -140,7 +141,9 @@ where
         let seconds = time.split('.').next().unwrap_or_default();
         event.record(&mut |field: &Field, value: &dyn fmt::Debug| {
             if field.name() == "message" {
-                message = format!("{value:?}");
+                message.insert_str(0, &format!("{value:?}"));
+            } else if event.metadata().fields().field("event").is_none() {
+                message += &format!(" {field}={value:?}");
             }
         });
         let level = match *event.metadata().level() {
