@@ -1,0 +1,139 @@
+//! Fitted classifiers, to and from `schema/task.proto`.
+
+use genequorum_shared::classifier::{
+    Ballot, Classifier, Combine, Kernel, Machine, Member, Node, Rule, Svm, Tree,
+};
+
+use super::{Decoded, each, label, present};
+use crate::BadMessage;
+use crate::wire::{self, member, node};
+
+impl From<&Classifier> for wire::Classifier {
+    fn from(Classifier { members, combine }: &Classifier) -> Self {
+        let combine = match combine {
+            Combine::Vote => wire::Combine::Vote,
+            Combine::Decisions => wire::Combine::Decisions,
+        };
+        Self { members: members.iter().map(Into::into).collect(), combine: combine.into() }
+    }
+}
+
+impl TryFrom<wire::Classifier> for Classifier {
+    type Error = BadMessage;
+
+    fn try_from(classifier: wire::Classifier) -> Decoded<Self> {
+        let combine = match classifier.combine.try_into().map_err(BadMessage::new)? {
+            wire::Combine::Vote => Combine::Vote,
+            wire::Combine::Decisions => Combine::Decisions,
+        };
+        Ok(Self { members: each(classifier.members)?, combine })
+    }
+}
+
+impl From<&Member> for wire::Member {
+    fn from(Member { genes, weight, rule, out_of_bag }: &Member) -> Self {
+        let rule = match rule {
+            Rule::Svm(svm) => member::Rule::Svm(svm.into()),
+            Rule::Tree(Tree { nodes }) => {
+                member::Rule::Tree(wire::Tree { nodes: nodes.iter().map(Into::into).collect() })
+            }
+        };
+        Self {
+            genes: genes.clone(),
+            weight: *weight,
+            rule: Some(rule),
+            ballot_positions: out_of_bag.iter().map(|ballot| ballot.position).collect(),
+            ballot_classes: out_of_bag.iter().map(|ballot| ballot.class.into()).collect(),
+        }
+    }
+}
+
+impl TryFrom<wire::Member> for Member {
+    type Error = BadMessage;
+
+    fn try_from(member: wire::Member) -> Decoded<Self> {
+        if member.ballot_positions.len() != member.ballot_classes.len() {
+            return Err(BadMessage::new("a member's ballots do not pair up"));
+        }
+        let out_of_bag = std::iter::zip(member.ballot_positions, member.ballot_classes)
+            .map(|(position, class)| Ok(Ballot { position, class: label(class)? }))
+            .collect::<Decoded<_>>()?;
+        let rule = match present(member.rule)? {
+            member::Rule::Svm(svm) => Rule::Svm(svm.try_into()?),
+            member::Rule::Tree(tree) => Rule::Tree(Tree { nodes: each(tree.nodes)? }),
+        };
+        Ok(Self { genes: member.genes, weight: member.weight, rule, out_of_bag })
+    }
+}
+
+impl From<Kernel> for wire::Kernel {
+    fn from(kernel: Kernel) -> Self {
+        match kernel {
+            Kernel::Linear => Self { gamma: None },
+            Kernel::Rbf { gamma } => Self { gamma: Some(gamma) },
+        }
+    }
+}
+
+impl From<wire::Kernel> for Kernel {
+    fn from(kernel: wire::Kernel) -> Self {
+        kernel.gamma.map_or(Self::Linear, |gamma| Self::Rbf { gamma })
+    }
+}
+
+impl From<&Svm> for wire::Svm {
+    fn from(Svm { kernel, support, machines, capped }: &Svm) -> Self {
+        let machine = |Machine { vectors, coefficients, bias }| wire::Machine {
+            vectors,
+            coefficients,
+            bias: Some(bias),
+        };
+        Self {
+            kernel: Some((*kernel).into()),
+            support: support.clone(),
+            machines: machines.iter().cloned().map(machine).collect(),
+            capped: *capped,
+        }
+    }
+}
+
+impl TryFrom<wire::Svm> for Svm {
+    type Error = BadMessage;
+
+    fn try_from(wire::Svm { kernel, support, machines, capped }: wire::Svm) -> Decoded<Self> {
+        Ok(Self { kernel: present(kernel)?.into(), support, machines: each(machines)?, capped })
+    }
+}
+
+impl TryFrom<wire::Machine> for Machine {
+    type Error = BadMessage;
+
+    fn try_from(wire::Machine { vectors, coefficients, bias }: wire::Machine) -> Decoded<Self> {
+        Ok(Self { vectors, coefficients, bias: present(bias)? })
+    }
+}
+
+impl From<&Node> for wire::Node {
+    fn from(node: &Node) -> Self {
+        let kind = match *node {
+            Node::Leaf(class) => node::Kind::Leaf(class.into()),
+            Node::Split { gene, threshold, low, high } => {
+                node::Kind::Split(wire::Split { gene, threshold: Some(threshold), low, high })
+            }
+        };
+        Self { kind: Some(kind) }
+    }
+}
+
+impl TryFrom<wire::Node> for Node {
+    type Error = BadMessage;
+
+    fn try_from(node: wire::Node) -> Decoded<Self> {
+        Ok(match present(node.kind)? {
+            node::Kind::Leaf(class) => Self::Leaf(label(class)?),
+            node::Kind::Split(wire::Split { gene, threshold, low, high }) => {
+                Self::Split { gene, threshold: present(threshold)?, low, high }
+            }
+        })
+    }
+}

@@ -1,0 +1,329 @@
+//! Tasks and outcomes, to and from `schema/task.proto`.
+//!
+//! Decoding checks form only. Sizes and indices are for `Task::check` and `Task::check_outcome`.
+
+mod classifier;
+#[cfg(test)]
+mod tests;
+
+use std::str::FromStr;
+
+use genequorum_shared::data::{DataHash, Label};
+use genequorum_shared::evaluation::Predictions;
+use genequorum_shared::random::Stream;
+use genequorum_shared::task::{
+    Filter, Outcome, Particle, Ranking, Recipe, SubsetSearch, SvmSettings, Task, Work,
+};
+use genequorum_shared::training::Training;
+
+use crate::BadMessage;
+use crate::slots::{Sent, Slots};
+use crate::wire::{self, Nothing, members_work, outcome, rank_work, task};
+
+type Decoded<T> = Result<T, BadMessage>;
+
+/// Encodes the tasks of one connection, for a [`Decoder`] that sees them all, in order.
+#[derive(Default)]
+pub struct Encoder {
+    trainings: Sent<Training>,
+    searches: Sent<SubsetSearch>,
+}
+
+impl Encoder {
+    pub fn encode(&mut self, task: &Task) -> wire::Task {
+        let (training_slot, training) = self.trainings.slot(&task.training);
+        wire::Task {
+            data: task.data.0.to_vec(),
+            training_slot,
+            training: training.map(Into::into),
+            work: Some(self.work(&task.work)),
+        }
+    }
+
+    fn work(&mut self, work: &Work) -> task::Work {
+        match work {
+            Work::Rank { filter, keep } => {
+                task::Work::Rank(wire::RankWork { filter: Some(filter.into()), keep: *keep })
+            }
+            Work::Members { recipe, members, stream } => task::Work::Members(wire::MembersWork {
+                recipe: Some(recipe.into()),
+                start: members.start,
+                end: members.end,
+                stream: stream.0,
+            }),
+            Work::Svm { genes, svm } => {
+                task::Work::Svm(wire::SvmWork { genes: genes.clone(), svm: Some(svm.into()) })
+            }
+            Work::Particles { search, particles } => {
+                let mut subsets = Vec::with_capacity(particles.len() * words(search));
+                particles.iter().for_each(|particle| subsets.extend(&particle.subset));
+                let (search_slot, search) = self.searches.slot(search);
+                task::Work::Particles(wire::ParticlesWork {
+                    search_slot,
+                    search: search.map(Into::into),
+                    subsets,
+                    to_beat: particles.iter().map(|particle| particle.to_beat).collect(),
+                })
+            }
+            Work::CrossValidate { genes, svm, folds } => {
+                task::Work::CrossValidate(wire::CrossValidateWork {
+                    genes: genes.clone(),
+                    svm: Some(svm.into()),
+                    folds: folds.clone(),
+                })
+            }
+            Work::Predict { classifier, rows } => task::Work::Predict(wire::PredictWork {
+                classifier: Some(classifier.into()),
+                rows: rows.clone(),
+            }),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Decoder {
+    trainings: Slots<Training>,
+    searches: Slots<SubsetSearch>,
+}
+
+impl Decoder {
+    pub fn decode(&mut self, task: Option<wire::Task>) -> Decoded<Task> {
+        let task = present(task)?;
+        let training = task.training.map(TryInto::try_into).transpose()?;
+        Ok(Task {
+            data: data_hash(&task.data)?,
+            training: self.trainings.get(task.training_slot, training)?,
+            work: self.work(present(task.work)?)?,
+        })
+    }
+
+    fn work(&mut self, work: task::Work) -> Decoded<Work> {
+        Ok(match work {
+            task::Work::Rank(work) => Work::Rank { filter: field(work.filter)?, keep: work.keep },
+            task::Work::Members(work) => Work::Members {
+                recipe: present(work.recipe)?.into(),
+                members: work.start..work.end,
+                stream: Stream(work.stream),
+            },
+            task::Work::Svm(work) => Work::Svm { genes: work.genes, svm: field(work.svm)? },
+            task::Work::Particles(work) => {
+                let search = work.search.map(TryInto::try_into).transpose()?;
+                let search = self.searches.get(work.search_slot, search)?;
+                let words = words(&search);
+                if work.subsets.len() != work.to_beat.len() * words {
+                    return Err(BadMessage::new("the particles do not fit their pool"));
+                }
+                let particle = |(index, &to_beat): (usize, &f64)| Particle {
+                    subset: work.subsets[index * words..][..words].to_vec(),
+                    to_beat,
+                };
+                let particles = work.to_beat.iter().enumerate().map(particle).collect();
+                Work::Particles { search, particles }
+            }
+            task::Work::CrossValidate(work) => {
+                Work::CrossValidate { genes: work.genes, svm: field(work.svm)?, folds: work.folds }
+            }
+            task::Work::Predict(work) => {
+                Work::Predict { classifier: field(work.classifier)?, rows: work.rows }
+            }
+        })
+    }
+}
+
+pub fn data_hash(bytes: &[u8]) -> Decoded<DataHash> {
+    bytes.try_into().map(DataHash).map_err(|_| BadMessage::new("a hash has the wrong length"))
+}
+
+/// The length of one particle's subset.
+fn words(search: &SubsetSearch) -> usize {
+    search.pool.len().div_ceil(64)
+}
+
+fn present<T>(value: Option<T>) -> Decoded<T> {
+    value.ok_or_else(|| BadMessage(format!("{} is missing", std::any::type_name::<T>())))
+}
+
+fn field<W, T: TryFrom<W, Error = BadMessage>>(value: Option<W>) -> Decoded<T> {
+    present(value)?.try_into()
+}
+
+fn each<W, T: TryFrom<W, Error = BadMessage>>(values: Vec<W>) -> Decoded<Vec<T>> {
+    values.into_iter().map(T::try_from).collect()
+}
+
+pub(crate) fn named<T: FromStr<Err: ToString>>(name: &str) -> Decoded<T> {
+    name.parse().map_err(BadMessage::new)
+}
+
+fn label(code: u32) -> Decoded<Label> {
+    code.try_into().map_err(|_| BadMessage(format!("{code} is not a class")))
+}
+
+fn labels(codes: &[u32]) -> Decoded<Vec<Label>> {
+    codes.iter().copied().map(label).collect()
+}
+
+fn codes(labels: &[Label]) -> Vec<u32> {
+    labels.iter().copied().map(u32::from).collect()
+}
+
+impl From<&Training> for wire::Training {
+    fn from(Training { rows, labels, groups, classes }: &Training) -> Self {
+        let classes = *classes as u32;
+        Self { rows: rows.clone(), labels: codes(labels), groups: groups.clone(), classes }
+    }
+}
+
+impl TryFrom<wire::Training> for Training {
+    type Error = BadMessage;
+
+    fn try_from(training: wire::Training) -> Decoded<Self> {
+        Ok(Self {
+            rows: training.rows,
+            labels: labels(&training.labels)?,
+            groups: training.groups,
+            classes: training.classes as usize,
+        })
+    }
+}
+
+impl From<&Filter> for rank_work::Filter {
+    fn from(filter: &Filter) -> Self {
+        match *filter {
+            Filter::Unranked => Self::Unranked(Nothing {}),
+            Filter::Relieff { neighbours } => Self::Relieff(wire::Relieff { neighbours }),
+            Filter::Mrmr { form, depth } => {
+                Self::Mrmr(wire::Mrmr { form: form.name().into(), depth })
+            }
+            Filter::Correlation => Self::Correlation(Nothing {}),
+            Filter::Ensemble { neighbours, form, depth, aggregate } => {
+                let (form, aggregate) = (form.name().into(), aggregate.name().into());
+                Self::Ensemble(wire::FilterEnsemble { neighbours, form, depth, aggregate })
+            }
+        }
+    }
+}
+
+impl TryFrom<rank_work::Filter> for Filter {
+    type Error = BadMessage;
+
+    fn try_from(filter: rank_work::Filter) -> Decoded<Self> {
+        use rank_work::Filter as Wire;
+        Ok(match filter {
+            Wire::Unranked(_) => Self::Unranked,
+            Wire::Relieff(filter) => Self::Relieff { neighbours: filter.neighbours },
+            Wire::Mrmr(filter) => Self::Mrmr { form: named(&filter.form)?, depth: filter.depth },
+            Wire::Correlation(_) => Self::Correlation,
+            Wire::Ensemble(filter) => Self::Ensemble {
+                neighbours: filter.neighbours,
+                form: named(&filter.form)?,
+                depth: filter.depth,
+                aggregate: named(&filter.aggregate)?,
+            },
+        })
+    }
+}
+
+impl From<&Recipe> for members_work::Recipe {
+    fn from(recipe: &Recipe) -> Self {
+        match *recipe {
+            Recipe::Nmi { ref genes, threshold, balanced } => {
+                Self::Nmi(wire::NmiRecipe { genes: genes.clone(), threshold, balanced })
+            }
+            Recipe::Bagging => Self::Bagging(Nothing {}),
+            Recipe::Forest => Self::Forest(Nothing {}),
+            Recipe::Adaboost => Self::Adaboost(Nothing {}),
+        }
+    }
+}
+
+impl From<members_work::Recipe> for Recipe {
+    fn from(recipe: members_work::Recipe) -> Self {
+        use members_work::Recipe as Wire;
+        match recipe {
+            Wire::Nmi(wire::NmiRecipe { genes, threshold, balanced }) => {
+                Self::Nmi { genes, threshold, balanced }
+            }
+            Wire::Bagging(_) => Self::Bagging,
+            Wire::Forest(_) => Self::Forest,
+            Wire::Adaboost(_) => Self::Adaboost,
+        }
+    }
+}
+
+impl From<&SvmSettings> for wire::SvmSettings {
+    fn from(&SvmSettings { kernel, cost, balanced }: &SvmSettings) -> Self {
+        Self { kernel: Some(kernel.into()), cost, balanced }
+    }
+}
+
+impl TryFrom<wire::SvmSettings> for SvmSettings {
+    type Error = BadMessage;
+
+    fn try_from(svm: wire::SvmSettings) -> Decoded<Self> {
+        Ok(Self { kernel: present(svm.kernel)?.into(), cost: svm.cost, balanced: svm.balanced })
+    }
+}
+
+impl From<&SubsetSearch> for wire::SubsetSearch {
+    fn from(SubsetSearch { pool, folds, svm, quality, size_penalty }: &SubsetSearch) -> Self {
+        Self {
+            pool: pool.clone(),
+            folds: folds.clone(),
+            svm: Some(svm.into()),
+            quality: quality.name().into(),
+            size_penalty: *size_penalty,
+        }
+    }
+}
+
+impl TryFrom<wire::SubsetSearch> for SubsetSearch {
+    type Error = BadMessage;
+
+    fn try_from(search: wire::SubsetSearch) -> Decoded<Self> {
+        Ok(Self {
+            pool: search.pool,
+            folds: search.folds,
+            svm: field(search.svm)?,
+            quality: named(&search.quality)?,
+            size_penalty: search.size_penalty,
+        })
+    }
+}
+
+impl From<Outcome> for wire::Outcome {
+    fn from(outcome: Outcome) -> Self {
+        use outcome::Kind;
+        let kind = match outcome {
+            Outcome::Ranking(Ranking { genes, cut, dropped }) => {
+                Kind::Ranking(wire::Ranking { genes, cut, dropped })
+            }
+            Outcome::Members(members) => {
+                Kind::Members(wire::Members { members: members.iter().map(Into::into).collect() })
+            }
+            Outcome::Fitness { values, capped } => Kind::Fitness(wire::Fitness { values, capped }),
+            Outcome::Predictions(Predictions { classes, scores }) => {
+                Kind::Predictions(wire::Predictions { classes: codes(&classes), scores })
+            }
+        };
+        Self { kind: Some(kind) }
+    }
+}
+
+impl TryFrom<wire::Outcome> for Outcome {
+    type Error = BadMessage;
+
+    fn try_from(outcome: wire::Outcome) -> Decoded<Self> {
+        use outcome::Kind;
+        Ok(match present(outcome.kind)? {
+            Kind::Ranking(wire::Ranking { genes, cut, dropped }) => {
+                Self::Ranking(Ranking { genes, cut, dropped })
+            }
+            Kind::Members(members) => Self::Members(each(members.members)?),
+            Kind::Fitness(wire::Fitness { values, capped }) => Self::Fitness { values, capped },
+            Kind::Predictions(wire::Predictions { classes, scores }) => {
+                Self::Predictions(Predictions { classes: labels(&classes)?, scores })
+            }
+        })
+    }
+}
