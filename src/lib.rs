@@ -5,4 +5,6 @@ pub mod failure;
 pub mod input;
 pub mod logging;
 pub mod output;
+pub mod signals;
 pub mod text;
+pub mod threads;
