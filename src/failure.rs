@@ -1,7 +1,5 @@
 //! Why a command did not finish, and the exit status that says so.
 
-use std::process::ExitCode;
-
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     /// A wrong call or bad input.
@@ -19,14 +17,11 @@ impl Failure {
         Self::Usage(error.into())
     }
 
-    /// Ends the log with the reason.
-    pub fn report(&self) {
+    /// Ends the log with the reason, and the process with the status.
+    pub fn exit(&self) -> ! {
         let word = if matches!(self, Self::Interrupted(_)) { "interrupted" } else { "error" };
         crate::logging::last_words(word, &self.to_string());
-    }
-
-    pub fn exit_code(&self) -> ExitCode {
-        ExitCode::from(match self {
+        std::process::exit(match self {
             Self::Usage(_) => 2,
             Self::Interrupted(_) => 75,
             Self::Other(_) => 1,

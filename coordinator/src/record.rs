@@ -4,7 +4,7 @@ use genequorum_shared::data::{Expression, Label, Metadata};
 use genequorum_shared::evaluation::Evaluation;
 use genequorum_shared::method::{Method, Protocol};
 use genequorum_shared::settings::Settings;
-use genequorum_shared::splits::Splitting;
+use genequorum_shared::splits::{Shuffler, Splitting, everyone};
 use genequorum_shared::transform::Transform;
 use serde::{Deserialize, Serialize};
 
@@ -70,6 +70,9 @@ pub struct FitRecord {
     pub evaluation: Evaluation,
 }
 
+/// The journal holds the values of this many of each arm's commonest genes.
+pub const HEAT_MAP_GENES: usize = 50;
+
 /// Some genes' transformed values, so that a report can show them without the input file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GeneValues {
@@ -101,6 +104,11 @@ impl Outline {
 }
 
 impl DatasetOutline {
+    pub fn shuffler(&self) -> Shuffler {
+        let batches = self.metadata.batches.as_ref().map(|batches| &batches.codes[..]);
+        Shuffler::new(everyone(&self.metadata), batches, &self.splitting)
+    }
+
     /// The number of repeats of a permutation, or with 0 of the real classes.
     pub fn repeats_of(&self, permutation: u32) -> u32 {
         if permutation == 0 { self.repeats } else { self.permutation_repeats }

@@ -63,6 +63,12 @@ impl Start {
         let version = env!("CARGO_PKG_VERSION").to_owned();
         Self { version, fingerprint, outline, value_hashes, dataset_keys, arm_keys }
     }
+
+    /// A name that two starts share only if they plan the same fits.
+    pub fn id(&self) -> String {
+        let repeats: Vec<u32> = self.outline.datasets.iter().map(|data| data.repeats).collect();
+        format!("{:016x}", key(&(&self.arm_keys, repeats, self.outline.permutations)))
+    }
 }
 
 fn key(parts: &impl Serialize) -> Key {

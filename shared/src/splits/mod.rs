@@ -11,6 +11,8 @@ mod shuffle;
 #[cfg(test)]
 mod tests;
 
+use std::fmt;
+
 pub use batches::{BatchTable, Confounding};
 pub use copies::{COPY_CORRELATION, find_copies};
 pub use folds::stratified_folds;
@@ -18,8 +20,15 @@ pub use groups::{group_count, groups_per_class, join_groups};
 use serde::{Deserialize, Serialize};
 pub use shuffle::Shuffler;
 
+use crate::data::Metadata;
 use crate::random::Stream;
 use crate::training::Training;
+
+/// Every sample of a dataset, with its real class and its group.
+pub fn everyone(metadata: &Metadata) -> Training {
+    let groups = metadata.groups.as_ref().map(|groups| &groups.codes[..]);
+    Training::whole(&metadata.classes.codes, metadata.classes.names.len(), groups)
+}
 
 /// One fold: ascending rows of the dataset.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,6 +57,19 @@ pub enum Splitting {
     /// This many samples are held out, or as near to it as whole groups allow.
     Holdout(u32),
     Given(Split),
+}
+
+impl fmt::Display for Splitting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Folds(folds) => write!(f, "{folds}-fold cross-validation"),
+            Self::LeaveOneOut => write!(f, "leave-one-out"),
+            Self::Holdout(count) => write!(f, "a holdout of {count}"),
+            Self::Given(split) => {
+                write!(f, "a given {}/{} split", split.train.len(), split.test.len())
+            }
+        }
+    }
 }
 
 impl Splitting {
