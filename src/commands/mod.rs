@@ -1,5 +1,7 @@
 //! The command line.
 
+mod report;
+
 use clap::{Parser, Subcommand};
 
 use crate::failure::Failure;
@@ -18,11 +20,16 @@ pub struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {}
+enum Command {
+    /// Rebuild a study's tables, figures and report from its journal
+    Report(report::Args),
+}
 
 impl Cli {
     pub fn run(self) -> Result<(), Failure> {
         logging::init(self.log_format);
-        match self.command {}
+        match self.command {
+            Command::Report(args) => args.run(),
+        }
     }
 }

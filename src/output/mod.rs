@@ -1,7 +1,9 @@
 //! From a study's journal to what the researcher reads: tables, figures and the report.
 
+mod charts;
 mod file;
 mod numbers;
+mod report;
 mod tables;
 mod terminal;
 
@@ -17,12 +19,17 @@ pub use self::file::write_whole;
 pub fn publish(folder: &Path) -> anyhow::Result<String> {
     let journal = Journal::open(folder)?;
     let mut accumulator = Accumulator::new(journal.outline());
-    journal.read(|entry| {
-        if let Entry::Fit { record, .. } = entry {
-            accumulator.add(record);
-        }
+    let mut values = vec![Vec::new(); journal.outline().datasets.len()];
+    journal.read(|entry| match entry {
+        Entry::Fit { record, .. } => accumulator.add(record),
+        Entry::Values { dataset, values: record } => values[dataset].push(record),
+        Entry::Damage(_) => {}
     })?;
     let results = accumulator.finish();
-    tables::write(folder, &results)?;
+    let (tables, report) = rayon::join(
+        || tables::write(folder, &results),
+        || report::write(folder, journal.start(), &results, &values),
+    );
+    tables.and(report)?;
     Ok(terminal::table(&results))
 }

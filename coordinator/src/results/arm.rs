@@ -26,6 +26,8 @@ pub struct ArmResults<'a> {
     pub rates: Rates<Estimate>,
     /// What always guessing the largest class would score.
     pub baseline: Rates<f64>,
+    /// The one-sided test of balanced accuracy against that of any kind of guessing.
+    pub(super) guessing_p_value: f64,
     /// For a `paper` arm, what it scores above its `honest` twin.
     pub gap: Option<Rates<f64>>,
     /// (gene, share of the fits that used it), the most often used first.
@@ -113,14 +115,17 @@ impl<'a> ArmResults<'a> {
         let over_repeats = |rate: &dyn Fn(&Confusion) -> f64| {
             mean(repeats.iter().map(|repeat| rate(&repeat.confusion))).unwrap_or(0.0)
         };
+        let evidence = Rates::from_fn(|measure| {
+            let value = over_repeats(&|confusion| measure.of(confusion));
+            design::evidence(measure, value, &fits, &confusion, metadata)
+        });
+        let baseline = Rates::from_fn(|measure| over_repeats(&|each| measure.baseline(each)));
         Some(Self {
             arm,
             dataset,
-            rates: Rates::from_fn(|measure| {
-                let value = over_repeats(&|confusion| measure.of(confusion));
-                design::interval(measure, value, &fits, &confusion, metadata)
-            }),
-            baseline: Rates::from_fn(|measure| over_repeats(&|each| measure.baseline(each))),
+            rates: Rates::from_fn(|measure| evidence[measure].estimate()),
+            guessing_p_value: evidence.balanced_accuracy.p_value(baseline.balanced_accuracy),
+            baseline,
             gap: None,
             frequencies: used.into_iter().map(frequency).collect(),
             stability: stability(&counts, fits.len() as u32)

@@ -1,7 +1,7 @@
 //! What a study's splits allow to be said: its measures, baselines and intervals.
 
 use genequorum_shared::data::Metadata;
-use genequorum_shared::statistics::{Confusion, Estimate, corrected_variance};
+use genequorum_shared::statistics::{Confusion, Proportion, corrected_variance};
 use genequorum_shared::training::class_sizes;
 
 use crate::record::FitRecord;
@@ -108,17 +108,17 @@ pub fn unit_of(metadata: &Metadata, row: u32) -> usize {
     metadata.groups.as_ref().map_or(row, |groups| groups.codes[row as usize]) as usize
 }
 
-/// The 95% interval of `value`, the mean of `measure` over repeats. `confusion` pools the `fits`.
+/// What `value`, the mean of `measure` over repeats, is worth. `confusion` pools the `fits`.
 ///
-/// It is a binomial interval on the least of three counts of trials: the units held out, the
+/// Its trials are the least of three counts: the units held out, the
 /// units there are over [`REUSE_INFLATION`], and what Nadeau and Bengio's variance implies.
-pub fn interval(
+pub fn evidence(
     measure: Measure,
     value: f64,
     fits: &[&FitRecord],
     confusion: &Confusion,
     metadata: &Metadata,
-) -> Estimate {
+) -> Proportion {
     let mut is_held_out = vec![false; metadata.samples.len()];
     fits.iter().flat_map(|fit| &fit.rows).for_each(|&row| is_held_out[row as usize] = true);
     let is_one_split = fits.iter().all(|fit| fit.rows == fits[0].rows);
@@ -135,16 +135,17 @@ pub fn interval(
     let weights = measure.weights(confusion);
     let rates: Vec<f64> = fits.iter().map(|fit| fold_rate(fit, &weights)).collect();
     let variance = corrected_variance(&rates, held_out_ratio(fits)).unwrap_or(0.0);
-    let estimate = match measure {
-        Measure::Accuracy => Estimate::with_variance(value, trials(None), variance),
+    let trials = match measure {
+        Measure::Accuracy => trials(None),
         Measure::BalancedAccuracy => {
-            let recalls: Vec<_> = (0..confusion.classes())
-                .filter_map(|class| Some((confusion.recall(class)?, trials(Some(class)))))
-                .collect();
-            Estimate::mean_recall(&recalls, variance)
+            let recall = |class| {
+                Some(Proportion { value: confusion.recall(class)?, trials: trials(Some(class)) })
+            };
+            let recalls: Vec<_> = (0..confusion.classes()).filter_map(recall).collect();
+            Proportion::mean_of(&recalls).trials
         }
     };
-    Estimate { value, low: estimate.low.min(value), high: estimate.high.max(value) }
+    Proportion { value, trials }.allowing(variance)
 }
 
 /// Kish's effective number of units among `rows`: their number if they are of one size.

@@ -8,6 +8,7 @@ mod chance;
 mod compare;
 mod design;
 mod genes;
+mod verdict;
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -18,6 +19,7 @@ use self::chance::Permutations;
 pub use self::chance::{AgainstChance, Chance, Scores};
 pub use self::compare::Comparison;
 pub use self::design::{Measure, Rates};
+pub use self::verdict::{LEVEL, Verdict};
 use crate::record::{ArmId, DatasetOutline, FitRecord, Outline};
 
 /// Takes records in any order, any number of times each.

@@ -16,37 +16,44 @@ pub struct Estimate {
     pub high: f64,
 }
 
-impl Estimate {
-    /// The Clopper–Pearson interval of a rate seen in `trials`, which may be fractional: an
-    /// effective number, as in Korn and Graubard (1998).
-    pub fn proportion(value: f64, trials: f64) -> Self {
-        let least = |rate: f64| {
-            let (hits, misses) = (rate * trials, (1.0 - rate).max(0.0) * trials);
-            match hits > 1e-9 {
-                true => bisect(0.0, rate, |p| portable(beta_reg(hits, misses + 1.0, p)) < TAIL),
-                false => 0.0,
-            }
-        };
-        Self { value, low: least(value), high: 1.0 - least(1.0 - value) }
-    }
+/// A rate, and the number of independent trials that it is worth. That may be fractional: an
+/// effective number, as in Korn and Graubard (1998).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Proportion {
+    pub value: f64,
+    pub trials: f64,
+}
 
-    /// As [`Estimate::proportion`], with fewer trials if the rate's `variance` is more than
-    /// `trials` would give it.
-    pub fn with_variance(value: f64, trials: f64, variance: f64) -> Self {
-        let implied = value * (1.0 - value) / variance;
-        Self::proportion(value, if implied > 0.0 { trials.min(implied) } else { trials })
-    }
-
-    /// The mean recall of classes, each given as (recall, trials). `variance` is any other
-    /// estimate of the mean's variance, or 0; the greater one counts.
-    pub fn mean_recall(classes: &[(f64, f64)], variance: f64) -> Self {
+impl Proportion {
+    /// The mean of the classes' recalls.
+    pub fn mean_of(classes: &[Self]) -> Self {
         let squared = (classes.len() * classes.len()) as f64;
-        let value = mean(classes.iter().map(|class| class.0)).unwrap_or(0.0);
-        let trials = squared / classes.iter().map(|class| 1.0 / class.1).sum::<f64>();
-        let binomial = classes.iter().map(|(r, n)| r * (1.0 - r) / n).sum::<f64>() / squared;
-        Self::with_variance(value, trials, variance.max(binomial))
+        let sum = |term: fn(&Self) -> f64| classes.iter().map(term).sum::<f64>();
+        let value = mean(classes.iter().map(|class| class.value)).unwrap_or(0.0);
+        Self { value, trials: squared / sum(|class| 1.0 / class.trials) }
+            .allowing(sum(|class| class.value * (1.0 - class.value) / class.trials) / squared)
     }
 
+    /// With fewer trials, if the rate's `variance` is more than its trials would give it.
+    pub fn allowing(self, variance: f64) -> Self {
+        let implied = self.value * (1.0 - self.value) / variance;
+        Self { trials: if implied > 0.0 { self.trials.min(implied) } else { self.trials }, ..self }
+    }
+
+    /// The chance of a rate at least this high, if the true one is `rate`.
+    pub fn p_value(self, rate: f64) -> f64 {
+        let (hits, misses) = (self.value * self.trials, (1.0 - self.value).max(0.0) * self.trials);
+        if hits > 1e-9 { portable(beta_reg(hits, misses + 1.0, rate)) } else { 1.0 }
+    }
+
+    /// The Clopper–Pearson interval.
+    pub fn estimate(self) -> Estimate {
+        let least = |value| bisect(0.0, value, |rate| Self { value, ..self }.p_value(rate) < TAIL);
+        Estimate { value: self.value, low: least(self.value), high: 1.0 - least(1.0 - self.value) }
+    }
+}
+
+impl Estimate {
     /// The score interval of an AUC (Newcombe 2006, method 5).
     pub fn auc(value: f64, positives: u64, negatives: u64) -> Self {
         let pairs = (positives * negatives) as f64;

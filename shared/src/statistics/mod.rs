@@ -8,7 +8,7 @@ mod validation;
 
 pub use compare::{corrected_t_test, holm, paired_sample_test, permutation_p_value};
 pub use confusion::Confusion;
-pub use interval::{Estimate, corrected_variance};
+pub use interval::{Estimate, Proportion, corrected_variance};
 pub use roc::{PairCounts, macro_auc, roc_curve};
 pub use validation::{ClassValidation, Validation};
 

@@ -1,6 +1,6 @@
 //! How one fixed model did on independent samples.
 
-use super::{Confusion, Estimate, PairCounts, mean};
+use super::{Confusion, Estimate, PairCounts, Proportion, mean};
 use crate::data::Label;
 use crate::evaluation::Predictions;
 
@@ -28,23 +28,26 @@ impl Validation {
         let mut confusion = Confusion::new(classes);
         confusion.add(labels, &predictions.classes);
         let total = confusion.total();
+        let among = |trials: u64| move |value| Proportion { value, trials: trials as f64 };
         let one_class = |class| {
             let size = confusion.size(class);
             let pairs = PairCounts::new(labels, &predictions.scores, classes, class);
-            let among = |trials: u64| move |rate| Estimate::proportion(rate, trials as f64);
             ClassValidation {
-                sensitivity: confusion.recall(class).map(among(size)),
-                specificity: confusion.specificity(class).map(among(total - size)),
+                sensitivity: confusion.recall(class).map(among(size)).map(Proportion::estimate),
+                specificity: confusion
+                    .specificity(class)
+                    .map(among(total - size))
+                    .map(Proportion::estimate),
                 auc: pairs.auc().map(|auc| Estimate::auc(auc, size, total - size)),
             }
         };
         let each: Vec<_> = (0..classes).map(one_class).collect();
         let recalls: Vec<_> = (0..classes)
-            .filter_map(|class| Some((confusion.recall(class)?, confusion.size(class) as f64)))
+            .filter_map(|class| confusion.recall(class).map(among(confusion.size(class))))
             .collect();
         Self {
-            accuracy: Estimate::proportion(confusion.accuracy(), total as f64),
-            balanced_accuracy: Estimate::mean_recall(&recalls, 0.0),
+            accuracy: among(total)(confusion.accuracy()).estimate(),
+            balanced_accuracy: Proportion::mean_of(&recalls).estimate(),
             auc: mean_auc(&each),
             classes: each,
             confusion,

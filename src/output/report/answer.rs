@@ -1,0 +1,212 @@
+//! The answer in plain words.
+
+use genequorum_coordinator::results::{Comparison, LEVEL, Measure};
+use genequorum_shared::method::Method;
+use genequorum_shared::splits::Splitting;
+
+use super::page::Finding;
+use super::phrases::{arm_phrase, gene_name, is_optimistic, joined, p_is, whole_percent};
+use super::view::{Arm, View};
+use crate::output::numbers::{percent, range};
+use crate::text::counted;
+
+/// A gene keeps being chosen if this share of the fits use it.
+const OFTEN: f64 = 0.5;
+const NAMED_GENES: usize = 6;
+
+pub fn findings(view: &View) -> Vec<Finding> {
+    if is_optimistic(view.best()) {
+        return vec![only_optimistic(view)];
+    }
+    let findings =
+        [Some(separation(view)), Some(guessing(view)), methods(view), genes(view), gap(view)];
+    findings.into_iter().flatten().collect()
+}
+
+fn finding(claim: impl Into<String>, evidence: String) -> Finding {
+    Finding { claim: claim.into(), evidence }
+}
+
+fn size(difference: f64) -> String {
+    format!("{:.1} points", difference.abs() * 100.0)
+}
+
+fn only_optimistic(view: &View) -> Finding {
+    let evidence = format!(
+        "Under the paper protocol {} scored {} {}, but held-out samples may steer that protocol's \
+         choices, so even noise can score well. Run with --protocol honest,paper to learn \
+         whether the classes can be told apart.",
+        arm_phrase(view.best()),
+        percent(view.best().rates[view.measure].value),
+        view.measure.name()
+    );
+    finding("Every figure here is optimistic.", evidence)
+}
+
+fn separation(view: &View) -> Finding {
+    let (best, tried) = (view.best(), view.results.honest().count());
+    let (rate, verdict) = (best.rates[view.measure], view.results.verdict(best));
+    let claim = match (verdict.beats_chance(), view.metadata.classes.names.len()) {
+        (false, _) => "This study does not show that the classes can be told apart.",
+        (true, 2) => "The two classes can be told apart.",
+        (true, _) => "The classes can be told apart better than by chance.",
+    };
+    let (who, allowing, flattery) = match tried {
+        1 => (arm_phrase(best), String::new(), ""),
+        _ => (
+            format!("The best of the {tried} tried, {},", arm_phrase(best)),
+            ", allowing for the number tried".to_owned(),
+            " Being picked as the best flatters its figure a little.",
+        ),
+    };
+    let test = match verdict.permutations {
+        Some(permutations) => format!("in {permutations} runs on shuffled classes"),
+        None => "by an approximate test of balanced accuracy".to_owned(),
+    };
+    let evidence = format!(
+        "{who} scored {} {} on held-out samples (95% interval {}). That is {} chance: {} \
+         {test}{allowing}.{flattery}",
+        percent(rate.value),
+        view.measure.name(),
+        range(rate),
+        if verdict.beats_chance() { "better than" } else { "within the reach of" },
+        p_is(verdict.p_value),
+    );
+    finding(claim, evidence)
+}
+
+fn guessing(view: &View) -> Finding {
+    let best = view.best();
+    let (rate, baseline) = (best.rates[view.measure], best.baseline[view.measure]);
+    let mut evidence = match (rate.value > baseline, rate.low > baseline) {
+        (true, true) => format!("The result is {} above that.", size(rate.value - baseline)),
+        (true, false) => format!(
+            "The result is {} above that, but its interval reaches down to it.",
+            size(rate.value - baseline)
+        ),
+        (false, _) => "No method did better than that.".to_owned(),
+    };
+    if view.measure == Measure::BalancedAccuracy {
+        evidence += &format!(
+            " One class is over twice the size of another, so this report leads with balanced \
+             accuracy, which counts each class equally. Plain accuracy is {}, against {} for \
+             guessing.",
+            percent(best.rates.accuracy.value),
+            percent(best.baseline.accuracy)
+        );
+    }
+    finding(format!("Always guessing the largest class scores {}.", percent(baseline)), evidence)
+}
+
+fn methods(view: &View) -> Option<Finding> {
+    let arms = &view.results.arms;
+    let comparisons = view.results.comparisons.iter();
+    let honest: Vec<_> = comparisons.filter(|each| !is_optimistic(&arms[each.first])).collect();
+    let clearest = honest.iter().min_by(|a, b| a.p_value.total_cmp(&b.p_value))?;
+    let clear = honest.iter().filter(|each| each.adjusted_p_value <= LEVEL).count();
+    let tests = counted(honest.len(), "paired comparison");
+    let (better, worse) = ordered(view, clearest);
+    let (claim, evidence) = match clear {
+        0 => (
+            "No method is clearly better than another.",
+            format!("No difference stands out from the noise in {tests}."),
+        ),
+        _ => (
+            "Some methods really differ.",
+            format!(
+                "A difference stands out from the noise in {clear} of {tests}; the clearest is {} \
+                 over {}, by {} ({}).",
+                arm_phrase(better),
+                arm_phrase(worse),
+                size(clearest.difference),
+                p_is(clearest.adjusted_p_value)
+            ),
+        ),
+    };
+    Some(finding(claim, evidence + &yardstick(view, &honest).unwrap_or_default()))
+}
+
+/// A comparison's arms, the one with the higher score first.
+pub fn ordered<'a>(view: &View<'a>, comparison: &Comparison) -> (Arm<'a>, Arm<'a>) {
+    let [first, second] = [comparison.first, comparison.second].map(|arm| &view.results.arms[arm]);
+    if comparison.difference >= 0.0 { (first, second) } else { (second, first) }
+}
+
+/// The best other method against `linear-svm`.
+fn yardstick(view: &View, comparisons: &[&Comparison]) -> Option<String> {
+    let is_yardstick = |arm: Arm| arm.arm.id.method == Method::LinearSvm;
+    let rival = *view.ranked.iter().find(|arm| !is_yardstick(arm))?;
+    let (comparison, yardstick) =
+        comparisons.iter().find_map(|each| match ordered(view, each) {
+            (a, b) | (b, a) if a.arm.id == rival.arm.id && is_yardstick(b) => Some((each, b)),
+            _ => None,
+        })?;
+    let side = if is_yardstick(ordered(view, comparison).0) { "below" } else { "above" };
+    let standing = match comparison.difference.abs() < 5e-4 {
+        true => "level with it".to_owned(),
+        false => format!(
+            "{} {side} it ({})",
+            size(comparison.difference),
+            p_is(comparison.adjusted_p_value)
+        ),
+    };
+    Some(format!(
+        " The yardstick, linear-svm on all genes, scored {}. With {:.0} genes, {} is {standing}.",
+        percent(yardstick.rates[view.measure].value),
+        rival.genes(),
+        arm_phrase(rival),
+    ))
+}
+
+fn genes(view: &View) -> Option<Finding> {
+    let arm = *view.choosers().first()?;
+    if !view.beats_chance(arm) {
+        let reason = "No method that chooses genes beat chance, and on noise too the same genes \
+                      come up again and again.";
+        return Some(finding("No genes are named here.", reason.to_owned()));
+    }
+    let often = arm.frequencies.iter().take_while(|gene| gene.1 >= OFTEN).count();
+    let (who, fits) = (arm_phrase(arm), arm.fits().count());
+    if fits == 1 || often == 0 {
+        let evidence = match fits {
+            1 => "There was only one fit. Its genes are in genes.csv.".to_owned(),
+            _ => format!("None was chosen in half of the {fits} fits of {who}."),
+        };
+        return Some(finding("No gene keeps being chosen.", evidence));
+    }
+    let name = |&(gene, share): &(u32, f64)| {
+        format!("{} in {}", gene_name(view.metadata, gene), whole_percent(share))
+    };
+    let caution = match (arm.chance.as_ref().and_then(|c| c.gene(0, 0)), &arm.dataset.splitting) {
+        (Some((_, by_chance)), _) => {
+            format!("On shuffled classes the top gene reaches {}.", whole_percent(by_chance))
+        }
+        (None, Splitting::Given(_)) => {
+            "All fits had the same training samples, so this shows little.".to_owned()
+        }
+        (None, _) => "Training sets overlap, so chance alone gives high shares; --permutations \
+                      measures them."
+            .to_owned(),
+    };
+    let evidence = format!(
+        "In at least half of its {fits} fits, {who} chose {}{} {}. {caution}",
+        counted(often, "gene"),
+        if often > NAMED_GENES { ", among them" } else { ":" },
+        joined(arm.frequencies[..often.min(NAMED_GENES)].iter().map(name)),
+    );
+    Some(finding("Some genes keep being chosen.", evidence))
+}
+
+fn gap(view: &View) -> Option<Finding> {
+    let gaps = view.featured.iter().filter_map(|&arm| Some((arm, arm.gap?[view.measure])));
+    let (arm, gap) = gaps.max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let effect = match gap >= 5e-4 {
+        true => format!("Here it adds up to {}, for {}.", size(gap), arm_phrase(arm)),
+        false => "Here it adds nothing.".to_owned(),
+    };
+    let evidence = format!(
+        "It lets held-out samples steer the choice of genes or members. {effect} Quote the honest \
+         figures."
+    );
+    Some(finding("The paper protocol is optimistic.", evidence))
+}

@@ -1,0 +1,109 @@
+//! One dataset's results, and which of them the report dwells on.
+
+use genequorum_coordinator::record::GeneValues;
+use genequorum_coordinator::results::{ArmResults, DatasetResults, Measure};
+use genequorum_shared::data::Metadata;
+use genequorum_shared::method::Method;
+
+use super::page::Figure;
+use super::phrases::{OPTIMISTIC, capitalised, is_optimistic};
+use crate::text::file_stem;
+
+/// Below this stability, a method's most often chosen genes say little.
+const STEADY: f64 = 0.2;
+
+pub type Arm<'a> = &'a ArmResults<'a>;
+
+pub struct View<'a> {
+    pub results: &'a DatasetResults<'a>,
+    pub metadata: &'a Metadata,
+    pub measure: Measure,
+    pub values: &'a [GeneValues],
+    /// Each method at the best point of its sweep, under each protocol, in the study's order.
+    pub featured: Vec<Arm<'a>>,
+    /// The featured arms, best first: the honest ones, unless there are none.
+    pub ranked: Vec<Arm<'a>>,
+    /// The methods, in the study's order.
+    methods: Vec<Method>,
+}
+
+impl<'a> View<'a> {
+    /// `None` until an arm has a whole repeat.
+    pub fn new(results: &'a DatasetResults<'a>, values: &'a [GeneValues]) -> Option<Self> {
+        let measure = results.measure;
+        let mut ranked: Vec<Arm> = results.honest().collect();
+        if ranked.is_empty() {
+            ranked.extend(&results.arms);
+        }
+        ranked.sort_by(|a, b| b.rates[measure].value.total_cmp(&a.rates[measure].value));
+        let ranked = first_of_each_method(ranked);
+        ranked.first()?;
+        let is_featured = |arm: &Arm| {
+            let id = &arm.arm.id;
+            (ranked.iter().map(|best| &best.arm.id))
+                .any(|best| (best.method, &best.setting) == (id.method, &id.setting))
+        };
+        let methods = first_of_each_method(results.arms.iter().collect());
+        let mut featured: Vec<Arm> = results.arms.iter().filter(is_featured).collect();
+        let methods: Vec<_> = methods.iter().map(|arm| arm.arm.id.method).collect();
+        featured.sort_by_key(|arm| methods.iter().position(|&method| method == arm.arm.id.method));
+        let metadata = &results.outline.metadata;
+        Some(Self { results, metadata, measure, values, featured, ranked, methods })
+    }
+
+    pub fn best(&self) -> Arm<'a> {
+        self.ranked[0]
+    }
+
+    pub fn beats_chance(&self, arm: Arm) -> bool {
+        !is_optimistic(arm) && self.results.verdict(arm).beats_chance()
+    }
+
+    /// The ranked arms that choose genes, those whose genes say most first.
+    pub fn choosers(&self) -> Vec<Arm<'a>> {
+        let mut arms = self.ranked.clone();
+        arms.retain(|arm| arm.arm.id.method.chooses_genes() && !arm.frequencies.is_empty());
+        arms.sort_by_cached_key(|arm| (!self.beats_chance(arm), arm.stability < Some(STEADY)));
+        arms
+    }
+
+    /// A method's colour and marker, the same in every figure.
+    pub fn style(&self, arm: Arm) -> usize {
+        self.methods.iter().position(|&method| method == arm.arm.id.method).unwrap_or(0)
+    }
+
+    pub fn measure_title(&self) -> String {
+        capitalised(self.measure.name())
+    }
+
+    /// A figure's title, with the dataset's name under it.
+    pub fn title(&self, title: &str) -> [String; 2] {
+        [title.to_owned(), self.results.outline.name.clone()]
+    }
+
+    /// The title of a figure about one arm. The protocol is where no shortening can hide it.
+    pub fn arm_title(&self, arm: Arm) -> [String; 2] {
+        let id = &arm.arm.id;
+        let title = match is_optimistic(arm) {
+            true => format!("{}, {OPTIMISTIC}", id.method),
+            false => id.method.to_string(),
+        };
+        let separator = if id.setting.is_empty() { "" } else { ", " };
+        [title, format!("{}{separator}{}", id.dataset, id.setting)]
+    }
+
+    pub fn figure(&self, kind: &str, svg: String) -> Figure {
+        Figure { file: format!("{}.{kind}.svg", file_stem(&self.results.outline.name)), svg }
+    }
+
+    pub fn arm_figure(&self, kind: &str, arm: Arm, svg: String) -> Figure {
+        let protocol = if is_optimistic(arm) { ".paper" } else { "" };
+        self.figure(&format!("{kind}.{}{protocol}", arm.arm.id.method), svg)
+    }
+}
+
+fn first_of_each_method(mut arms: Vec<Arm>) -> Vec<Arm> {
+    let mut seen = std::collections::HashSet::new();
+    arms.retain(|arm| seen.insert(arm.arm.id.method));
+    arms
+}
