@@ -1,6 +1,9 @@
 //! Keeps users' text harmless in spreadsheets, file names and logs.
 
 use std::borrow::Cow;
+use std::io::{self, BufWriter, Write};
+
+use anyhow::Context;
 
 /// Whether a spreadsheet would run `text` as a formula, once any guards before it are taken off.
 fn needs_guard(text: &str) -> bool {
@@ -77,6 +80,15 @@ pub fn listed(ids: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 /// "1 gene", "2 genes".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Writes to standard output. A reader that has had enough, as `head` does, is no failure.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod inspect;
 mod report;
 
 use clap::{Parser, Subcommand};
@@ -23,6 +24,8 @@ pub struct Cli {
 enum Command {
     /// Rebuild a study's tables, figures and report from its journal
     Report(report::Args),
+    /// Show how a data file is read
+    Inspect(Box<inspect::Args>),
 }
 
 impl Cli {
@@ -30,6 +33,7 @@ impl Cli {
         logging::init(self.log_format);
         match self.command {
             Command::Report(args) => args.run(),
+            Command::Inspect(args) => args.run(),
         }
     }
 }

@@ -1,50 +1,118 @@
-//! Reads expression data.
+//! Reads expression data as people have it.
+//!
+//! [`source`] tells a file's format, and a reader in [`formats`] makes a [`table::Table`] of it.
+//! Text goes through [`records`] and [`grid`] on the way, and plain tables through [`layout`].
+//! Then [`assemble`] joins the labels, chooses the class and says what it did in a [`Reading`].
 
+mod assemble;
+mod classes;
+mod formats;
+mod grid;
+mod header;
+mod layout;
+mod limits;
+mod names;
+mod number;
 mod options;
+mod reading;
+mod records;
+mod side_table;
+mod source;
+mod table;
+#[cfg(test)]
+mod tests;
 
-use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use anyhow::anyhow;
 use genequorum_shared::data::{Dataset, Factor, Metadata};
 use genequorum_shared::splits::Split;
 use ndarray::Array2;
-use serde::{Deserialize, Serialize};
 
+pub use self::classes::category;
 pub use self::options::{Decimal, InputOptions, Orientation};
-use crate::text::{from_csv_cell, quoted};
+pub use self::reading::Reading;
+use self::side_table::SideTable;
+use crate::failure::Failure;
+use crate::text::log_safe;
 
-/// Why a file was refused.
+/// Why a file was refused: its name, the place in it and the cause.
 #[derive(Debug, thiserror::Error)]
-#[error("{}: {cause}", crate::text::log_safe(&file.to_string_lossy()))]
+#[error("{}: {cause}", log_safe(&file.to_string_lossy()))]
 pub struct InputError {
     file: PathBuf,
     cause: String,
 }
 
-impl From<InputError> for crate::failure::Failure {
+impl InputError {
+    /// Blames `file` for an error.
+    pub fn of(file: &Path) -> impl Fn(anyhow::Error) -> Self {
+        move |error| {
+            // A library's message may repeat bytes of the file.
+            let lines: Vec<_> =
+                format!("{error:#}").split('\n').map(|line| log_safe(line).into_owned()).collect();
+            Self { file: file.into(), cause: lines.join("\n") }
+        }
+    }
+}
+
+impl From<InputError> for Failure {
     fn from(error: InputError) -> Self {
         Self::usage(error)
     }
 }
 
-/// How a file was understood.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Reading {
-    samples: usize,
-    genes: usize,
+/// Samples whose classes need not be known.
+#[derive(Debug)]
+pub struct Cohort {
+    pub samples: Vec<String>,
+    pub genes: Vec<String>,
+    pub symbols: Option<Vec<String>>,
+    /// Each sample's class, if the file has a column of them.
+    pub classes: Option<Vec<Option<String>>>,
+    pub groups: Option<Factor<u32>>,
+    pub batches: Option<Factor<u32>>,
+    /// A row a sample, as the file has them.
+    pub values: Array2<f32>,
 }
 
-impl Reading {
-    /// What was read, in a few lines that are safe to log.
-    pub fn sentences(&self) -> Vec<String> {
-        vec![format!("Read {} samples and {} genes.", self.samples, self.genes)]
+/// What the samples are read for.
+pub enum Purpose<'a> {
+    /// Samples with no class are left out.
+    Study,
+    /// A model's genes and classes show how the file is laid out.
+    Predict { genes: HashSet<&'a str>, classes: &'a [String] },
+}
+
+/// All that is known about a file before it is read.
+struct Hints<'a> {
+    options: &'a InputOptions,
+    labels: Option<&'a SideTable>,
+    purpose: &'a Purpose<'a>,
+}
+
+impl Hints<'_> {
+    fn is_named(&self, name: &str) -> bool {
+        self.options.named().any(|named| names::alike(named, name))
     }
 
-    /// What the user should check, in lines that are safe to log.
-    pub fn warnings(&self) -> Vec<String> {
-        Vec::new()
+    fn is_class(&self, name: &str) -> bool {
+        match &self.options.class {
+            Some(class) => names::alike(class, name),
+            None => names::role(name) == Some(names::Role::Class),
+        }
+    }
+
+    fn model_genes(&self) -> Option<&HashSet<&str>> {
+        match self.purpose {
+            Purpose::Study => None,
+            Purpose::Predict { genes, .. } => Some(genes),
+        }
+    }
+
+    fn is_model_gene(&self, name: &str) -> bool {
+        self.model_genes().is_some_and(|genes| genes.contains(name))
     }
 }
 
@@ -53,69 +121,49 @@ pub fn dataset_name(path: &Path) -> String {
     path.file_prefix().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-fn rows(path: &Path) -> anyhow::Result<Vec<csv::StringRecord>> {
-    let mut file = BufReader::new(File::open(path)?);
-    let mut text = String::new();
-    match file.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
-        true => flate2::read::MultiGzDecoder::new(file).read_to_string(&mut text)?,
-        false => file.read_to_string(&mut text)?,
+/// Reads samples, with their classes if those are named or obvious.
+pub fn read_cohort(
+    path: &Path,
+    options: &InputOptions,
+    purpose: &Purpose,
+) -> Result<(Cohort, Reading), InputError> {
+    let read_side = |side: &PathBuf| {
+        let sheet = || formats::excel::sheet_of_values(path, options.matrix.as_deref()).ok();
+        let taken = (side == path).then(sheet).flatten();
+        SideTable::read(side, taken.as_deref()).map_err(InputError::of(side))
     };
-    let tabs = text.lines().next().is_some_and(|line| line.contains('\t'));
-    let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).delimiter(if tabs { b'\t' } else { b',' });
-    Ok(builder.from_reader(text.as_bytes()).records().collect::<Result<_, _>>()?)
+    let labels = options.labels.as_ref().map(read_side).transpose()?;
+    let hints = Hints { options, labels: labels.as_ref(), purpose };
+    let mut table = formats::read(path, &hints).map_err(InputError::of(path))?;
+
+    let mut left_out = reading::LeftOut::default();
+    if let Some((labels, file)) = labels.as_ref().zip(options.labels.as_ref()) {
+        let joined = labels.join(table.samples.as_deref(), table.values.samples.len());
+        left_out = assemble::add_labels(&mut table, joined.map_err(InputError::of(file))?);
+    }
+    let symbols = match &options.annotation {
+        Some(file) => {
+            let symbols = read_side(file)?.symbols(table.genes.as_deref().unwrap_or_default());
+            Some(symbols.map_err(InputError::of(file))?)
+        }
+        None => assemble::own_symbols(&table),
+    };
+    assemble::assemble(table, symbols, left_out, &hints).map_err(InputError::of(path))
 }
 
-fn factor<Code: TryFrom<usize>>(rows: &[csv::StringRecord], column: usize) -> Factor<Code> {
-    let names: BTreeSet<_> = rows.iter().map(|row| row[column].to_owned()).collect();
-    let names: Vec<_> = names.into_iter().collect();
-    let code = |row: &csv::StringRecord| names.iter().position(|name| *name == row[column]);
-    Factor { codes: rows.iter().filter_map(|row| code(row)?.try_into().ok()).collect(), names }
-}
-
-/// Reads a table of labelled samples.
+/// Reads labelled samples.
 pub fn read_dataset(path: &Path, options: &InputOptions) -> Result<(Dataset, Reading), InputError> {
-    let read = || -> anyhow::Result<_> {
-        let mut rows = rows(path)?;
-        anyhow::ensure!(rows.len() > 1, "there are no samples");
-        let header = rows.remove(0);
-        let find = |name: &str| {
-            let found = header.iter().position(|cell| cell == name);
-            found.ok_or_else(|| anyhow::anyhow!("there is no column {}", quoted(name)))
-        };
-        let class = find(options.class.as_deref().unwrap_or("class"))?;
-        let group = options.group.as_deref().map(find).transpose()?;
-        let batch = options.batch.as_deref().map(find).transpose()?;
-        rows.retain(|row| {
-            options.classes.is_empty() || options.classes.iter().any(|name| *name == row[class])
-        });
-        let genes: Vec<_> = (1..header.len())
-            .filter(|&column| ![Some(class), group, batch].contains(&Some(column)))
-            .collect();
-        let cells = rows.iter().flat_map(|row| genes.iter().map(|&gene| &row[gene]));
-        let values = cells.map(|cell| if cell.is_empty() { Ok(f32::NAN) } else { cell.parse() });
-        let values = values.collect::<Result<_, _>>()?;
-        let metadata = Metadata {
-            samples: rows.iter().map(|row| from_csv_cell(&row[0]).to_owned()).collect(),
-            genes: genes.iter().map(|&gene| from_csv_cell(&header[gene]).to_owned()).collect(),
-            symbols: None,
-            classes: factor(&rows, class),
-            groups: group.map(|column| factor(&rows, column)),
-            batches: batch.map(|column| factor(&rows, column)),
-        };
-        let values = Array2::from_shape_vec((rows.len(), genes.len()), values)?;
-        Ok((Dataset { metadata, values }, Reading { samples: rows.len(), genes: genes.len() }))
-    };
-    read().map_err(|error| InputError { file: path.into(), cause: error.to_string() })
+    let (cohort, reading) = read_cohort(path, options, &Purpose::Study)?;
+    let Cohort { samples, genes, symbols, classes, groups, batches, values } = cohort;
+    let classes: Option<Vec<_>> = classes.and_then(|classes| classes.into_iter().collect());
+    let classes = classes.ok_or_else(|| InputError::of(path)(anyhow!(reading.no_class())))?;
+    let classes = classes::factor(&classes);
+    let metadata = Metadata { samples, genes, symbols, classes, groups, batches };
+    Ok((Dataset { metadata, values }, reading))
 }
 
-/// Reads a `sample,set` table that puts each sample in `train` or `test`.
+/// Reads a table that puts each sample in `train` or `test`.
 pub fn read_split(path: &Path, metadata: &Metadata) -> Result<Split, InputError> {
-    let rows =
-        rows(path).map_err(|error| InputError { file: path.into(), cause: error.to_string() })?;
-    let side = |set| {
-        let is_in = |id: &str| rows.iter().any(|row| &row[0] == id && row.get(1) == Some(set));
-        (0..).zip(&metadata.samples).filter(|(_, id)| is_in(id)).map(|(row, _)| row).collect()
-    };
-    Ok(Split { train: side("train"), test: side("test") })
+    (SideTable::read(path, None).and_then(|table| table.split(&metadata.samples)))
+        .map_err(InputError::of(path))
 }

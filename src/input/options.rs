@@ -81,4 +81,20 @@ impl InputOptions {
     pub fn files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         self.labels.iter_mut().chain(&mut self.annotation)
     }
+
+    /// The columns or rows that these options name, which are therefore not values.
+    pub(super) fn named(&self) -> impl Iterator<Item = &str> {
+        let roles = [&self.class, &self.group, &self.batch].into_iter().flatten();
+        roles.chain(&self.ignore).map(String::as_str)
+    }
+}
+
+impl Orientation {
+    /// Sorts what is known of the rows and of the columns into that of samples and of genes.
+    pub(super) fn samples_and_genes<T>(self, rows: T, columns: T) -> (T, T) {
+        match self {
+            Self::SamplesInRows => (rows, columns),
+            Self::SamplesInColumns => (columns, rows),
+        }
+    }
 }

@@ -1,0 +1,91 @@
+//! Plain tables: CSV, TSV and sheets, whose layout has to be worked out from what is in them.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, ensure};
+
+use crate::input::grid::{self, Grid, RowParser};
+use crate::input::names::{Role, alike, role};
+use crate::input::records::Records;
+use crate::input::table::Table;
+use crate::input::{Decimal, Hints, header, layout, limits, number};
+use crate::text::{counted, listed};
+
+pub fn read(records: &mut Records, hints: &Hints) -> Result<Table> {
+    let separator = header::choose_separator(records)?;
+    let format = match separator {
+        b',' => "CSV",
+        b'\t' => "TSV",
+        b';' => "CSV with semicolons",
+        b'|' => "a table set with bars",
+        _ => "a table set with spaces",
+    };
+    read_table(records, format, separator, false, hints)
+}
+
+pub fn read_sheet(records: &mut Records, hints: &Hints) -> Result<Table> {
+    read_table(records, "Excel", b'\t', true, hints)
+}
+
+fn read_table(
+    records: &mut Records,
+    format: &str,
+    separator: u8,
+    ragged: bool,
+    hints: &Hints,
+) -> Result<Table> {
+    let header = header::read(records, separator)?;
+    let width = header.names.len();
+    ensure!(
+        !holds_values(&header.names),
+        "line {} holds values where the header should be; add a first row that names the columns",
+        header.line
+    );
+    let mark = grid::decimal_mark(records, separator, 1, hints.options.decimal)?;
+    let named: Vec<_> = hints.options.named().collect();
+    let is_verbatim = |&column: &usize| {
+        let name = &header.names[column];
+        column < layout::ID_COLUMNS
+            || role(name).is_some()
+            || named.iter().any(|named| alike(named, name))
+    };
+    let verbatim = (0..width).filter(is_verbatim).collect();
+    let parser = RowParser { separator, mark, verbatim, verbatim_rows: named, ragged };
+    let is_feature_counts = header.names.starts_with(&["Geneid", "Chr", "Start"].map(String::from));
+    let mut grid = Grid::read(
+        records,
+        header.names,
+        |rows| limits::check_either_way(rows, width),
+        |record, values| parser.parse(record, values),
+    )?;
+    ensure!(!grid.rows.is_empty(), "it has no rows below the header on line {}", header.line);
+
+    let remarks = std::mem::take(&mut grid.remarks);
+    let orientation = layout::orient(&grid, hints)?;
+    let format = if is_feature_counts { "featureCounts output" } else { format };
+    let mut table = layout::arrange(grid, format, orientation.0, &[], hints)?;
+    table.evidence = Some(orientation.1);
+    if mark == Some(Decimal::Comma) {
+        table.notes.push("The decimal mark is a comma.".into());
+    }
+    if header.skipped > 0 {
+        table.notes.push(format!("Skipped {} above the header.", counted(header.skipped, "line")));
+    }
+    if !remarks.is_empty() {
+        table.notes.push(format!("Skipped as remarks: {}.", listed(remarks)));
+    }
+    Ok(table)
+}
+
+/// Whether a would-be header is a row of values. Ids can be numbers too, but whole, positive and
+/// distinct ones, or they stand beside a name such as `class`.
+fn holds_values(names: &[String]) -> bool {
+    let numbers: Vec<_> = names.iter().filter(|name| number::is_number(name)).collect();
+    2 * numbers.len() > names.len()
+        && !names[0].is_empty()
+        && !names
+            .iter()
+            .any(|name| !name.is_empty() && !matches!(role(name), None | Some(Role::Trait)))
+        && (numbers.iter().any(|number| number.contains(['.', ',', '-']))
+            || numbers.iter().collect::<HashSet<_>>().len() < numbers.len())
+}

@@ -1,0 +1,59 @@
+"""Writes the binary test files with each format's own library.
+
+Needs anndata, openpyxl, pandas and SciPy. Every file holds the table of the text files beside it.
+"""
+
+from pathlib import Path
+
+import anndata
+import numpy as np
+import openpyxl
+import pandas as pd
+from scipy import io, sparse
+
+HERE = Path(__file__).parent
+TABLE = pd.read_csv(HERE / "rows.csv", index_col="sample")
+CLASSES = TABLE.pop("class")
+VALUES = TABLE.to_numpy()
+
+
+def write_matlab() -> None:
+    def cells(texts: pd.Index | pd.Series) -> np.ndarray:
+        return np.array(list(texts), dtype=object)
+
+    named = {"samples": cells(TABLE.index), "genes": cells(TABLE.columns)}
+    rows = {"X": VALUES, "Y": cells(CLASSES), **named}
+    io.savemat(HERE / "rows.mat", rows)
+    io.savemat(HERE / "sparse.mat", rows | {"X": sparse.csc_matrix(VALUES)}, do_compression=True)
+    fields = {"expression": VALUES.T.astype("f4"), "labels": np.array(list(CLASSES)), **named}
+    io.savemat(HERE / "structure.mat", {"study": fields})
+    bare = {"X": np.nan_to_num(VALUES).astype("i2"), "Y": np.array([[2, 1, 2, 1]], "u1").T}
+    io.savemat(HERE / "bare.mat", bare)
+
+
+def write_excel() -> None:
+    book = openpyxl.Workbook()
+    about = book.worksheets[0]
+    about.title = "samples"
+    for row in [("sample", "class"), *CLASSES[::-1].items()]:
+        about.append(row)
+    sheet = book.create_sheet("values")
+    for line in [["Supplementary table 1"], [], [None, "gene", *TABLE.index]]:
+        sheet.append(line)
+    for gene, values in TABLE.items():
+        sheet.append([None, gene, *("#N/A" if pd.isna(x) else x for x in values)])
+    book.save(HERE / "sheets.xlsx")
+
+
+def write_anndata() -> None:
+    obs = pd.DataFrame({"class": CLASSES.astype("category"), "treated": [True, True, False, False]})
+    var = pd.DataFrame({"gene_symbol": ["TP53", "MYC", "EGFR"]}, index=TABLE.columns)
+    anndata.settings.allow_write_nullable_strings = True
+    layers = {"csr": sparse.csr_matrix(VALUES), "csc": sparse.csc_matrix(VALUES.astype("f4"))}
+    anndata.AnnData(VALUES, obs, var, layers=layers).write_h5ad(HERE / "layers.h5ad")
+
+
+if __name__ == "__main__":
+    write_matlab()
+    write_excel()
+    write_anndata()

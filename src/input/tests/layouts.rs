@@ -1,0 +1,162 @@
+//! What is an id, a class, an annotation or a gene.
+
+use super::*;
+
+#[test]
+fn exports_of_r_and_pandas_are_read() {
+    case(ROWS.replace("sample,", "")).is_the_table();
+    case(ROWS.replace("sample", "\"\"")).is_the_table();
+    case(COLUMNS.replace("gene\t", "")).labels(LABELS.replace("sample,", "")).is_the_table();
+    case(COLUMNS).labels("class\ns1,tumor\ns2,normal\ns3,tumor\ns4,normal\n").is_the_table();
+    for name in ["", "Unnamed: 0", "X", "number"] {
+        case(with_column(ROWS, 0, &[name, "0", "1", "2", "3"])).is_the_table();
+        case(with_column(COLUMNS, 0, &[name, "1", "2", "3"])).labels(LABELS).is_the_table();
+    }
+    case(with_column(ROWS, 0, &["", "17", "3", "8", "40"])).is_the_table();
+    case(COLUMNS).labels(with_column(LABELS, 0, &["", "1", "2", "3", "4"])).is_the_table();
+}
+
+#[test]
+fn annotations_never_become_genes_or_samples() {
+    for cells in [
+        ["site", "x", "y", "x", "z"],
+        ["Age", "50", "61", "NA", "47"],
+        ["patient_id", "7", "7", "9", "9"],
+    ] {
+        for place in [1, 2, 9] {
+            let rows = with_column(ROWS, place, &cells);
+            assert_eq!(case(transposed(&rows)).is_the_table().1.left_out.annotations, [cells[0]]);
+            case(rows).is_the_table();
+        }
+    }
+    for cells in [["EntrezID", "7157", "4609", "1956"], ["what it does", "a b", "", "c"]] {
+        case(with_column(COLUMNS, 1, &cells)).labels(file("classes.cls")).is_the_table();
+    }
+    case(with_column(ROWS, 9, &["score", "0.1", "0.7", "0.2", "0.9"]))
+        .options("--ignore Score")
+        .is_the_table();
+    case(ROWS).options("--ignore g7").is_refused(&["`g7`"]);
+}
+
+#[test]
+fn numbers_with_unknown_names_are_told_from_measurements() {
+    let rows = table(8, 40, |sample, gene| format!("{sample}.{gene}1"));
+    let coded = with_column(&rows, 99, &["ER", "0", "1", "1", "0", "1", "0", "0", "1"]);
+    let outside =
+        with_column(&rows, 1, &["PSA level", "0.5", "1", "1.5", "2", "2.5", "3", "3.5", "4"]);
+    for saved in [transposed(&coded), coded, outside] {
+        assert_eq!(case(saved).read().1.genes, 40);
+    }
+    let last_is_whole =
+        table(8, 40, |sample, gene| if gene == 39 { sample.to_string() } else { "0.5".into() });
+    assert_eq!(case(last_is_whole).read().1.genes, 40);
+}
+
+#[test]
+fn a_numeric_class_is_no_gene() {
+    let coded = ROWS.replace("tumor", "1").replace("normal", "0");
+    for (name, options) in [("class", ""), ("Label", ""), ("diagnosis", ""), ("er", "--class ER")] {
+        let rows = coded.replace("class", name);
+        for saved in [transposed(&rows), rows] {
+            let metadata = case(saved).options(options).read().0.metadata;
+            assert_eq!((metadata.genes.len(), metadata.classes.codes), (3, vec![1, 0, 1, 0]));
+        }
+    }
+}
+
+#[test]
+fn samples_without_ids_are_numbered() {
+    let rows: String =
+        ROWS.lines().map(|line| format!("{}\n", line.split_once(',').unwrap().1)).collect();
+    for saved in [transposed(&rows), rows.replace("class", "kind"), rows] {
+        let (dataset, reading) = case(saved).read();
+        assert_eq!(dataset.metadata.samples[3], "sample_4");
+        assert_eq!((dataset.metadata.classes.codes, reading.genes), (vec![1, 0, 1, 0], 3));
+    }
+}
+
+#[test]
+fn orientation_needs_evidence_or_an_option() {
+    let square = ",a,b,c,d\ne,1,2,3,4\nf,5,6,7,8\ng,1,3,5,7\nh,2,4,6,8\n";
+    case(square).is_refused(&["--orientation", "--labels"]);
+    let labelled = case(square).labels(file("classes.cls"));
+    labelled.is_refused(&["--orientation"]);
+    assert_eq!(labelled.options("--orientation samples-in-columns").read().1.first_sample, "a");
+    assert_eq!(
+        case(square).labels("id,class\ne,x\nf,y\n").read().0.metadata.genes,
+        ["a", "b", "c", "d"]
+    );
+    assert_eq!(case(square).labels("id,class\nc,x\nd,y\n").read().0.values[[0, 1]], 7.0);
+    case(file("new.gct")).options("--orientation samples-in-rows").is_refused(&["GCT 1.3"]);
+}
+
+#[test]
+fn a_class_that_is_not_obvious_lists_the_candidates() {
+    let two = with_column(&ROWS.replace("class", "tissue"), 2, &["arm", "a, b", "c", "c", "c"])
+        .replace("a, b", "\"a, b\"");
+    case(&two).is_refused(&[
+        "--class",
+        "`tissue`: `normal` 2, `tumor` 2",
+        "`arm`: `c` 3, `a, b` 1",
+    ]);
+    case(&two).options("--class tisue").is_refused(&["`tisue`", "`tissue`"]);
+    case(&two).options("--class Tissue").is_the_table();
+    case(&two).options("--batch arm").is_the_table();
+    case(&two).options("--classes Tumor,normal").is_the_table();
+    let (dataset, reading) = case(&two).options("--class arm --classes a,b").read();
+    assert_eq!(
+        (dataset.metadata.samples, reading.left_out.other_classes["c"]),
+        (vec!["s1".to_owned()], 3)
+    );
+    case(ROWS).options("--classes tumour").is_refused(&["`tumour`", "`tumor` 2"]);
+}
+
+#[test]
+fn labels_are_joined_by_id() {
+    let (dataset, reading) = case(COLUMNS).labels(LABELS.replace("s1", "s9")).read();
+    assert_eq!(dataset.metadata.samples, ["s2", "s3", "s4"]);
+    assert_eq!((dataset.metadata.classes.codes, reading.first_value), (vec![0, 1, 0], 2.25));
+    assert_eq!(
+        reading.warnings()[1..],
+        ["Left out, as they have no class: `s1`.", "Labelled, but not in the data: `s9`."]
+    );
+
+    case(COLUMNS).labels(transposed(LABELS)).is_the_table();
+    case(COLUMNS).labels(LABELS.replace("\ns", "\nS")).is_the_table();
+    case(COLUMNS).labels("s4,normal\ns1,tumor\ns3,tumor\ns2,normal\n").is_the_table();
+    case(COLUMNS).labels("tumor\nnormal\ntumor\nnormal\n").is_the_table();
+    case(COLUMNS).labels(format!("{LABELS}s1,normal,p1\n")).is_refused(&["side", "`s1`", "differ"]);
+    case(COLUMNS).labels(LABELS.replace("\ns", "\nt")).is_refused(&["`t4`", "`s1`"]);
+}
+
+#[test]
+fn a_sample_table_adds_columns_to_a_file_with_its_own() {
+    let patients = "id,patient,lot\ns3,20000001,b\ns1,20000000,a\ns2,20000000,\ns4,20000001,b\n";
+    let metadata = case(ROWS)
+        .labels(patients)
+        .options("--group patient --batch lot")
+        .is_the_table()
+        .0
+        .metadata;
+    assert_eq!(metadata.groups.unwrap().codes, [0, 0, 1, 1]);
+    assert_eq!(metadata.batches.unwrap().names, ["a", "b", "unknown"]);
+    case(ROWS).labels(patients).options("--group lot").is_refused(&["--group", "`s2`"]);
+
+    let own = with_column(ROWS, 9, &["who", "20000000", "20000000", "20000001", "20000001"]);
+    for saved in [transposed(&own), own] {
+        assert_eq!(
+            case(saved).options("--group who").is_the_table().0.metadata.groups.unwrap().codes,
+            [0, 0, 1, 1]
+        );
+    }
+}
+
+#[test]
+fn counts_of_no_gene_are_left_out_and_named() {
+    let counts = COLUMNS.replace("g1", "N_unmapped\t9\t9\t9\t9\ng1") + "__no_feature\t9\t9\t9\t9\n";
+    let sentences = case(counts).labels(LABELS).is_the_table().1.sentences();
+    assert!(
+        sentences.iter().any(|line| line.contains("`N_unmapped`, `__no_feature`")),
+        "{sentences:?}"
+    );
+}
