@@ -101,3 +101,26 @@ pub enum Node {
         high: u32,
     },
 }
+
+impl Tree {
+    /// The class of a sample whose z-score on the member's `i`th gene is `value(i)`.
+    pub fn decide(&self, value: impl Fn(u32) -> f32) -> Label {
+        let mut index = 0;
+        loop {
+            match self.nodes[index as usize] {
+                Node::Leaf(class) => return class,
+                Node::Split { gene, threshold, low, high } => {
+                    index = if value(gene) <= threshold { low } else { high };
+                }
+            }
+        }
+    }
+}
+
+impl Member {
+    /// Always says the largest class. It stands in when preparation keeps no gene.
+    pub fn largest_class(training: &crate::training::Training) -> Self {
+        let nodes = vec![Node::Leaf(crate::svm::voting::winner(training.class_sizes()))];
+        Self { genes: Vec::new(), weight: 1.0, rule: Rule::Tree(Tree { nodes }), out_of_bag: Vec::new() }
+    }
+}

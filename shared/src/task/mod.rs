@@ -1,10 +1,17 @@
 //! The units of work that workers run. Each is a pure function of a dataset and its description.
 
+mod check;
+
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use crate::check::Malformed;
 use crate::classifier::{Classifier, Kernel, Member};
-use crate::data::DataHash;
+use crate::data::{DataHash, Expression};
+use crate::predictor::{Predictor, on_rows};
+use crate::prepare::Prepared;
+use crate::search::subset_fitness::SubsetScorer;
+use crate::{ensemble, filters, svm};
 use crate::evaluation::Predictions;
 use crate::random::Stream;
 use crate::settings::{Aggregate, MrmrForm, Quality};
@@ -15,6 +22,28 @@ pub struct Task {
     pub data: DataHash,
     pub training: Arc<Training>,
     pub work: Work,
+}
+
+impl Task {
+    /// Does the work from scratch. The task must have passed [`Task::check`] for `data`.
+    pub fn run(&self, data: &Expression) -> Outcome {
+        let prepared = Prepared::new(data, &self.training);
+        match &self.work {
+            Work::Rank { filter, keep } => Outcome::Ranking(filters::rank(prepared, *filter, *keep as usize)),
+            Work::Members { recipe, members, stream } => {
+                Outcome::Members(ensemble::build(prepared, recipe, members.clone(), *stream))
+            }
+            Work::Svm { genes, svm } => Outcome::Members(vec![svm::fit(prepared, genes, *svm)]),
+            Work::Particles { search, particles } => SubsetScorer::new(prepared, search).score(particles),
+            Work::CrossValidate { genes, svm, folds } => {
+                Outcome::Predictions(svm::cross_validate(prepared, genes, *svm, folds))
+            }
+            Work::Predict { classifier, rows } => {
+                let predictions = on_rows(data, &self.training, classifier, rows, Predictor::predict);
+                Outcome::Predictions(predictions.into_iter().collect())
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -79,7 +108,7 @@ pub enum Recipe {
     },
     Bagging,
     Forest,
-    /// Each tree depends on those before it, so `members` starts at 0. Boosting may stop early.
+    /// Each tree depends on those before it, so `members` starts at 0.
     Adaboost,
 }
 

@@ -1,0 +1,42 @@
+//! Checks on what arrives from a file or another process, before any of it is used as an index.
+
+use crate::classifier::{Machine, Node, Tree};
+use crate::svm::voting::pair_count;
+
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[error("something is wrong with {0}")]
+pub struct Malformed(pub &'static str);
+
+pub(crate) fn require(holds: bool, subject: &'static str) -> Result<(), Malformed> {
+    holds.then_some(()).ok_or(Malformed(subject))
+}
+
+pub(crate) fn all_below<T: Copy + Ord + Into<u32>>(indices: &[T], bound: usize) -> bool {
+    indices.iter().copied().max().is_none_or(|greatest| (greatest.into() as usize) < bound)
+}
+
+pub(crate) fn all_finite(values: &[f32]) -> bool {
+    values.iter().all(|value| value.is_finite())
+}
+
+pub(crate) fn check_machines(machines: &[Machine], vectors: usize, classes: usize) -> Result<(), Malformed> {
+    let is_sound = |machine: &Machine| {
+        machine.vectors.len() == machine.coefficients.len()
+            && all_below(&machine.vectors, vectors)
+            && all_finite(&machine.coefficients)
+            && machine.bias.is_finite()
+    };
+    require(machines.len() == pair_count(classes) && machines.iter().all(is_sound), "an SVM's machines")
+}
+
+pub(crate) fn check_tree(tree: &Tree, genes: usize, classes: usize) -> Result<(), Malformed> {
+    let is_sound = |(index, node): (usize, &Node)| match *node {
+        Node::Leaf(class) => usize::from(class) < classes,
+        Node::Split { gene, low, high, .. } => {
+            // Children come later, so every path ends.
+            let later = index + 1..tree.nodes.len();
+            (gene as usize) < genes && later.contains(&(low as usize)) && later.contains(&(high as usize))
+        }
+    };
+    require(!tree.nodes.is_empty() && tree.nodes.iter().enumerate().all(is_sound), "a tree's nodes")
+}

@@ -1,0 +1,26 @@
+//! The members of ensembles. A member depends on its own number, and not on how many are built.
+
+mod bootstrap;
+mod nmi;
+mod reduct;
+mod trees;
+
+use std::ops::Range;
+
+use crate::classifier::Member;
+use crate::prepare::Prepared;
+use crate::random::Stream;
+use crate::task::Recipe;
+
+pub fn build(prepared: Prepared, recipe: &Recipe, members: Range<u32>, stream: Stream) -> Vec<Member> {
+    let generators = members.map(|member| stream.child(member).generator());
+    match *recipe {
+        Recipe::Nmi { ref genes, threshold, balanced } => {
+            let mut builder = nmi::Builder::new(prepared, genes, threshold, balanced);
+            generators.map(|random| builder.member(random)).collect()
+        }
+        Recipe::Bagging => trees::Grove::new(prepared).bagging(generators),
+        Recipe::Forest => trees::Grove::new(prepared).forest(generators),
+        Recipe::Adaboost => trees::Grove::new(prepared).adaboost(generators),
+    }
+}

@@ -1,0 +1,256 @@
+//! Forward greedy search for the genes with the most neighbourhood mutual information (Hu et al.
+//! 2011): NMI = −(1/n) Σ log2(|N(i)| |C(i)| / (n |N(i) ∩ C(i)|)).
+//!
+//! Under the maximum norm a neighbourhood is the intersection of one neighbourhood a gene, so all
+//! of it is bitsets and counts of bits. Genes lie in the lanes.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::u32x16;
+use fearless_simd_macros::simd;
+
+use crate::simd::{Block, LANES, Words, blocks_for, vectorised};
+use crate::svm::Layout;
+
+/// Sums that differ by less than this are equal but for rounding.
+const TIE: f64 = 1e-12;
+
+/// Values scaled to a range of 1: a row of `blocks_for(genes)` blocks for each position.
+pub(super) struct UnitValues {
+    pub genes: usize,
+    pub rows: Vec<Block>,
+}
+
+/// A sample that was drawn at least once.
+struct Drawn {
+    position: usize,
+    count: u32,
+    /// The words of its class.
+    own_words: Range<usize>,
+}
+
+/// One bit for each draw. A word holds draws of one class only.
+#[derive(Default)]
+struct Bag {
+    drawn: Vec<Drawn>,
+    /// For each word: the positions in it, and the bits of each.
+    words: Vec<Vec<(usize, u32)>>,
+    size: u32,
+    /// −Σ log2(|C(i)| / n).
+    class_entropy: f64,
+}
+
+impl Bag {
+    fn new(layout: &Layout, counts: &[u32]) -> Self {
+        let mut bag = Self { size: counts.iter().sum(), ..Self::default() };
+        for class in &layout.classes {
+            let (first_word, first_drawn, mut used, mut size) = (bag.words.len(), bag.drawn.len(), 32, 0);
+            for position in class.clone().map(|slot| layout.order[slot] as usize) {
+                let mut left = counts[position];
+                size += left;
+                if left > 0 {
+                    bag.drawn.push(Drawn { position, count: left, own_words: 0..0 });
+                }
+                while left > 0 {
+                    if used == 32 {
+                        bag.words.push(Vec::with_capacity(32));
+                        used = 0;
+                    }
+                    let (taken, last) = (left.min(32 - used), bag.words.len() - 1);
+                    bag.words[last].push((position, u32::MAX >> (32 - taken) << used));
+                    (used, left) = (used + taken, left - taken);
+                }
+            }
+            bag.drawn[first_drawn..].iter_mut().for_each(|drawn| drawn.own_words = first_word..bag.words.len());
+            if size > 0 {
+                bag.class_entropy -= f64::from(size) * libm::log2(f64::from(size) / f64::from(bag.size));
+            }
+        }
+        bag
+    }
+}
+
+/// Memory that is reused from one reduct to the next.
+#[derive(Default)]
+pub(super) struct Reducer {
+    /// By drawn sample, word and block of genes: the draws within the radius on each gene.
+    neighbours: Vec<Words>,
+    logarithms: Vec<f64>,
+}
+
+impl Reducer {
+    /// Columns of `values` in the order chosen, each with the NMI that it brought the set to.
+    /// There is at least one, and ties go to the earlier column.
+    pub fn reduct(
+        &mut self,
+        values: &UnitValues,
+        (layout, counts): (&Layout, &[u32]),
+        radius: f32,
+        threshold: f64,
+    ) -> Vec<(u32, f64)> {
+        let bag = Bag::new(layout, counts);
+        let (width, words) = (blocks_for(values.genes), bag.words.len());
+        let known = self.logarithms.len() as u32;
+        self.logarithms.extend((known..=bag.size).map(|count| libm::log2(f64::from(count.max(1)))));
+        self.neighbours.resize(bag.drawn.len() * words * width, Words::default());
+        vectorised!(find_neighbours(values, &bag, radius, &mut self.neighbours));
+
+        let mut near = vec![u32::MAX; bag.drawn.len() * words];
+        // A sample whose neighbours are all of its class adds nothing, now or later.
+        let mut mixed: Vec<usize> = (0..bag.drawn.len()).collect();
+        let (mut chosen, mut purity): (Vec<(u32, f64)>, _) = (Vec::new(), vec![0.0; width * LANES]);
+        let mut sizes = vec![[Words::default(); 2]; width];
+        while chosen.len() < values.genes {
+            purity.fill(0.0);
+            for &index in &mixed {
+                let (drawn, near) = (&bag.drawn[index], &near[index * words..][..words]);
+                let neighbours = &self.neighbours[index * words * width..][..words * width];
+                vectorised!(count_neighbours(neighbours, near, &drawn.own_words, &mut sizes));
+                for (purity, [own, all]) in purity.as_chunks_mut::<LANES>().0.iter_mut().zip(&sizes) {
+                    for (lane, purity) in purity.iter_mut().enumerate() {
+                        let log = |counts: &Words| self.logarithms[counts.0[lane] as usize];
+                        *purity += f64::from(drawn.count) * (log(own) - log(all));
+                    }
+                }
+            }
+            chosen.iter().for_each(|&(gene, _)| purity[gene as usize] = f64::NEG_INFINITY);
+            let tie = TIE * f64::from(bag.size);
+            let gene = (0..values.genes).fold(0, |best, g| if purity[g] > purity[best] + tie { g } else { best });
+            let information = (bag.class_entropy + purity[gene]) / f64::from(bag.size);
+            if chosen.last().is_some_and(|&(_, reached)| information - reached <= threshold) {
+                break;
+            }
+            chosen.push((gene as u32, information));
+            mixed.retain(|&index| {
+                let mut is_mixed = false;
+                for (word, near) in near[index * words..][..words].iter_mut().enumerate() {
+                    *near &= self.neighbours[(index * words + word) * width + gene / LANES].0[gene % LANES];
+                    is_mixed |= *near != 0 && !bag.drawn[index].own_words.contains(&word);
+                }
+                is_mixed
+            });
+        }
+        chosen
+    }
+}
+
+#[simd]
+fn find_neighbours<S: Simd>(simd: S, values: &UnitValues, bag: &Bag, radius: f32, out: &mut [Words]) {
+    let (width, words) = (blocks_for(values.genes), bag.words.len());
+    // A word at a time, so that its samples' rows stay in the first-level cache.
+    for (word, others) in bag.words.iter().enumerate() {
+        for (index, drawn) in bag.drawn.iter().enumerate() {
+            let out = &mut out[(index * words + word) * width..][..width];
+            let mut block = 0;
+            while block < width {
+                let (rows, out) = ((&values.rows[block..], width), &mut out[block..]);
+                block += match out.len() {
+                    4.. if S::f32s::LEN == LANES => near_bits::<S, 4>(simd, rows, drawn.position, others, radius, out),
+                    2.. => near_bits::<S, 2>(simd, rows, drawn.position, others, radius, out),
+                    _ => near_bits::<S, 1>(simd, rows, drawn.position, others, radius, out),
+                };
+            }
+        }
+    }
+}
+
+/// Fills one word for `WIDE` blocks of genes, and returns `WIDE`.
+#[inline(always)]
+fn near_bits<S: Simd, const WIDE: usize>(
+    simd: S,
+    (rows, width): (&[Block], usize),
+    position: usize,
+    others: &[(usize, u32)],
+    radius: f32,
+    out: &mut [Words],
+) -> usize {
+    let own = &rows[position * width..][..WIDE];
+    let mut words = [u32x16::splat(simd, 0); WIDE];
+    for &(other, bits) in others {
+        let other = &rows[other * width..][..WIDE];
+        for block in 0..WIDE {
+            let is_near = (own[block].load(simd) - other[block].load(simd)).abs().simd_le(radius);
+            words[block] = is_near.select(words[block] | bits, words[block]);
+        }
+    }
+    for (out, word) in out.iter_mut().zip(words) {
+        out.store(word);
+    }
+    WIDE
+}
+
+/// For each gene, how many of the draws in `near` it keeps: of the sample's own class, and in all.
+#[simd]
+fn count_neighbours<S: Simd>(simd: S, neighbours: &[Words], near: &[u32], own_words: &Range<usize>, sizes: &mut [[Words; 2]]) {
+    sizes.fill(Default::default());
+    for (word, (&near, neighbours)) in near.iter().zip(neighbours.chunks_exact(sizes.len())).enumerate() {
+        if near == 0 {
+            continue;
+        }
+        let if_own = u32::from(own_words.contains(&word)).wrapping_neg();
+        for ([own, all], neighbours) in sizes.iter_mut().zip(neighbours) {
+            let count = (neighbours.load(simd) & near).count_ones();
+            own.store(own.load(simd) + (count & if_own));
+            all.store(all.load(simd) + count);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::random::Stream;
+    use crate::training::Training;
+
+    fn plain_nmi(rows: &[(Vec<f32>, u16)], genes: &[usize], radius: f32) -> f64 {
+        let n = rows.len() as f64;
+        let term = |(own, class): &(Vec<f32>, u16)| {
+            let near = |row: &&(Vec<f32>, u16)| genes.iter().all(|&g| (own[g] - row.0[g]).abs() <= radius);
+            let same = |row: &&(Vec<f32>, u16)| row.1 == *class;
+            let both = rows.iter().filter(near).filter(same).count() as f64;
+            let (near, same) = (rows.iter().filter(near).count(), rows.iter().filter(same).count());
+            ((near * same) as f64 / (n * both)).log2()
+        };
+        -rows.iter().map(term).sum::<f64>() / n
+    }
+
+    #[test]
+    fn reducts_follow_the_formula_with_ties_repeats_and_several_classes() {
+        for seed in 0..40 {
+            let mut random = Stream(seed).generator();
+            let (samples, genes) = (random.random_range(4..50), random.random_range(1..70));
+            let classes = random.random_range(2..5);
+            let labels: Vec<u16> = (0..samples).map(|_| random.random_range(0..classes)).collect();
+            let mut counts: Vec<u32> = (0..samples).map(|_| random.random_range(0..3)).collect();
+            counts[0] = if seed % 8 == 0 { 40 } else { 1 };
+            let mut values = UnitValues { genes, rows: vec![Block::default(); samples * blocks_for(genes)] };
+            let mut rows = Vec::new();
+            for (position, row) in values.rows.chunks_mut(blocks_for(genes)).enumerate() {
+                let row = &mut crate::simd::flat_mut(row)[..genes];
+                row.fill_with(|| random.random_range(0..9) as f32 / 8.0);
+                rows.extend(vec![(row.to_vec(), labels[position]); counts[position] as usize]);
+            }
+            let radius = random.random_range(0..7) as f32 / 8.0;
+
+            let (mut expected, mut reached) = (Vec::new(), Vec::<f64>::new());
+            while expected.len() < genes {
+                let with = |gene| (gene, plain_nmi(&rows, &[expected.as_slice(), &[gene]].concat(), radius));
+                let candidates = (0..genes).filter(|gene| !expected.contains(gene)).map(with);
+                let (gene, nmi) = candidates.reduce(|a, b| if b.1 > a.1 + 1e-12 { b } else { a }).unwrap();
+                if reached.last().is_some_and(|last| nmi - last <= 0.001) {
+                    break;
+                }
+                expected.push(gene);
+                reached.push(nmi);
+            }
+
+            let layout = Layout::new(&Training::whole(&labels, classes.into(), None));
+            let found = Reducer::default().reduct(&values, (&layout, &counts), radius, 0.001);
+            assert_eq!(found.iter().map(|&(gene, _)| gene as usize).collect::<Vec<_>>(), expected);
+            assert!(found.iter().zip(&reached).all(|(&(_, a), b)| (a - b).abs() < 1e-9));
+        }
+    }
+}

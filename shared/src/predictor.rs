@@ -1,0 +1,235 @@
+//! A classifier that carries its own statistics and support vectors, and so needs no dataset.
+//! Studies and `predict` both go through it, so they cannot disagree.
+
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use serde::{Deserialize, Serialize};
+
+use crate::check::{Malformed, all_below, all_finite, check_machines, check_tree, require};
+use crate::classifier::{Classifier, Combine, Kernel, Machine, Member, Rule, Svm, Tree};
+use crate::data::{Expression, Label};
+use crate::evaluation::Predictions;
+use crate::prepare::{Panel, Prepared, z_score};
+use crate::training::Training;
+use crate::simd::{dot, lane_sum, vectorised};
+use crate::svm::voting::{class_scores, pair_count, vote, winner};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Predictor {
+    classes: usize,
+    /// Of each gene, over the training samples and after the transform.
+    pub means: Vec<f32>,
+    pub sds: Vec<f32>,
+    combine: Combine,
+    members: Vec<Voter>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Voter {
+    /// Indices into the predictor's genes.
+    genes: Vec<u32>,
+    weight: f32,
+    rule: StoredRule,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StoredRule {
+    /// A linear SVM, with its support vectors summed: one plane for each pair of classes.
+    Linear(Vec<Plane>),
+    Rbf { gamma: f32, vectors: Vec<Vec<f32>>, machines: Vec<Machine> },
+    Tree(Tree),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Plane {
+    weights: Vec<f32>,
+    bias: f32,
+}
+
+/// One sample's class, and a score for each class.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Prediction {
+    pub class: Label,
+    pub scores: Vec<f32>,
+}
+
+impl Predictor {
+    /// Its genes are [`Classifier::genes`], in that order.
+    pub fn new(prepared: Prepared, classifier: &Classifier) -> Self {
+        let genes = classifier.genes();
+        let (mut means, mut sds) = (vec![0.0; genes.len()], vec![0.0; genes.len()]);
+        let mut index_of = vec![0; genes.last().map_or(0, |&last| last as usize + 1)];
+        genes.iter().zip(0..).for_each(|(&gene, index)| index_of[gene as usize] = index);
+        let voter = |member: &Member| {
+            let indices: Vec<u32> = member.genes.iter().map(|&gene| index_of[gene as usize]).collect();
+            let mut rule = StoredRule::empty(member);
+            prepared.for_each_panel(&member.genes, |panel| {
+                for (offset, &index) in indices[panel.start..][..panel.genes].iter().enumerate() {
+                    (means[index as usize], sds[index as usize]) = (panel.means[offset], panel.sds[offset]);
+                }
+                if let Rule::Svm(svm) = &member.rule {
+                    rule.fill(svm, panel);
+                }
+            });
+            Voter { genes: indices, weight: member.weight, rule }
+        };
+        let members = classifier.members.iter().map(voter).collect();
+        Self { classes: prepared.training.classes, means, sds, combine: classifier.combine, members }
+    }
+
+    /// Clipped z-scores of one sample's transformed values, one for each of the predictor's genes.
+    pub fn standardise(&self, values: impl IntoIterator<Item = f32>) -> Vec<f32> {
+        let statistics = self.means.iter().zip(&self.sds);
+        values.into_iter().zip(statistics).map(|(x, (&mean, &sd))| z_score(x, mean, 1.0 / sd)).collect()
+    }
+
+    /// Each member's own vote on a sample's z-scores.
+    pub fn votes(&self, z: &[f32]) -> impl Iterator<Item = Label> {
+        self.members.iter().map(move |voter| match &voter.rule {
+            StoredRule::Tree(tree) => tree.decide(|gene| z[voter.genes[gene as usize] as usize]),
+            _ => vote(&voter.decisions(z), self.classes),
+        })
+    }
+
+    /// Classifies a sample by its z-scores.
+    pub fn predict(&self, z: &[f32]) -> Prediction {
+        let total: f32 = self.members.iter().map(|voter| voter.weight).sum();
+        match self.combine {
+            Combine::Vote => {
+                let mut tallies = vec![0.0; self.classes];
+                for (voter, class) in self.members.iter().zip(self.votes(z)) {
+                    tallies[usize::from(class)] += voter.weight;
+                }
+                let scores = tallies.iter().map(|tally| tally / total).collect();
+                Prediction { class: winner(tallies), scores }
+            }
+            Combine::Decisions => {
+                let mut mean = vec![0.0; pair_count(self.classes)];
+                for voter in &self.members {
+                    let decisions = mean.iter_mut().zip(voter.decisions(z));
+                    decisions.for_each(|(mean, decision)| *mean += voter.weight / total * decision);
+                }
+                Prediction { class: vote(&mean, self.classes), scores: class_scores(&mean, self.classes) }
+            }
+        }
+    }
+
+    /// Whether this fits so many genes and classes, and can be used without a panic or a NaN.
+    pub(crate) fn check(&self, genes: usize, classes: usize) -> Result<(), Malformed> {
+        require(self.classes == classes, "the number of classes")?;
+        require(self.means.len() == genes && all_finite(&self.means), "the genes' means")?;
+        require(self.sds.len() == genes && self.sds.iter().all(|&sd| sd.is_normal() && sd > 0.0), "the genes' sds")?;
+        require(!self.members.is_empty(), "the list of members")?;
+        for Voter { genes: own, weight, rule } in &self.members {
+            require(all_below(own, genes), "a member's genes")?;
+            require(weight.is_normal() && *weight > 0.0, "a member's weight")?;
+            let fits = |values: &[f32]| values.len() == own.len() && !own.is_empty() && all_finite(values);
+            match rule {
+                StoredRule::Linear(planes) => {
+                    let sound = planes.iter().all(|plane| fits(&plane.weights) && plane.bias.is_finite());
+                    require(sound && planes.len() == pair_count(classes), "an SVM's planes")?;
+                }
+                StoredRule::Rbf { gamma, vectors, machines } => {
+                    require(gamma.is_finite() && *gamma > 0.0, "an SVM's gamma")?;
+                    require(vectors.iter().all(|vector| fits(vector)), "an SVM's support vectors")?;
+                    check_machines(machines, vectors.len(), classes)?;
+                }
+                StoredRule::Tree(tree) => {
+                    require(self.combine == Combine::Vote, "the way that members combine")?;
+                    check_tree(tree, own.len(), classes)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl StoredRule {
+    fn empty(member: &Member) -> Self {
+        let zeros = || vec![0.0; member.genes.len()];
+        match &member.rule {
+            Rule::Tree(tree) => Self::Tree(tree.clone()),
+            Rule::Svm(Svm { kernel: Kernel::Linear, machines, .. }) => {
+                Self::Linear(machines.iter().map(|m| Plane { weights: zeros(), bias: m.bias }).collect())
+            }
+            Rule::Svm(Svm { kernel: Kernel::Rbf { gamma }, support, machines, .. }) => {
+                let vectors = support.iter().map(|_| zeros()).collect();
+                Self::Rbf { gamma: *gamma, vectors, machines: machines.clone() }
+            }
+        }
+    }
+
+    fn fill(&mut self, svm: &Svm, panel: &Panel) {
+        let support = |vector: usize| panel.values(svm.support[vector] as usize);
+        match self {
+            Self::Linear(planes) => {
+                for (plane, machine) in planes.iter_mut().zip(&svm.machines) {
+                    let genes = plane.weights.len() as f32;
+                    for (&vector, coefficient) in machine.vectors.iter().zip(&machine.coefficients) {
+                        let (weights, factor) = (&mut plane.weights[panel.start..], coefficient / genes);
+                        weights.iter_mut().zip(support(vector as usize)).for_each(|(w, z)| *w += factor * z);
+                    }
+                }
+            }
+            Self::Rbf { vectors, .. } => {
+                for (index, vector) in vectors.iter_mut().enumerate() {
+                    vector[panel.start..][..panel.genes].copy_from_slice(support(index));
+                }
+            }
+            Self::Tree(_) => {}
+        }
+    }
+}
+
+impl Voter {
+    /// An SVM's decision value for each pair of classes.
+    fn decisions(&self, z: &[f32]) -> Vec<f32> {
+        let z: Vec<f32> = self.genes.iter().map(|&gene| z[gene as usize]).collect();
+        match &self.rule {
+            StoredRule::Linear(planes) => {
+                planes.iter().map(|plane| vectorised!(dot(&plane.weights, &z)) + plane.bias).collect()
+            }
+            StoredRule::Rbf { gamma, vectors, machines } => {
+                let rate = -gamma / z.len() as f32;
+                let similarity = |vector: &Vec<f32>| libm::expf(rate * vectorised!(squared_distance(vector, &z)));
+                let kernel: Vec<f32> = vectors.iter().map(similarity).collect();
+                let decide = |machine: &Machine| {
+                    let terms = machine.vectors.iter().zip(&machine.coefficients);
+                    terms.fold(machine.bias, |sum, (&vector, beta)| sum + beta * kernel[vector as usize])
+                };
+                machines.iter().map(decide).collect()
+            }
+            StoredRule::Tree(_) => Vec::new(),
+        }
+    }
+}
+
+#[simd]
+fn squared_distance<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
+    lane_sum(simd, (a, b), #[inline(always)] |sum, a, b| (a - b).mul_add_precise(a - b, sum))
+}
+
+/// Applies `visit` to the z-scores of each of `rows`, which need not be training samples.
+pub fn on_rows<T>(
+    data: &Expression,
+    training: &Training,
+    classifier: &Classifier,
+    rows: &[u32],
+    visit: impl Fn(&Predictor, &[f32]) -> T,
+) -> Vec<T> {
+    let (predictor, genes) = (Predictor::new(Prepared::new(data, training), classifier), classifier.genes());
+    let z = |row: &[f32]| predictor.standardise(genes.iter().map(|&gene| row[gene as usize]));
+    rows.iter().map(|&row| visit(&predictor, &z(data.row(row)))).collect()
+}
+
+impl FromIterator<Prediction> for Predictions {
+    fn from_iter<I: IntoIterator<Item = Prediction>>(predictions: I) -> Self {
+        let mut all = Self::default();
+        for Prediction { class, scores } in predictions {
+            all.classes.push(class);
+            all.scores.extend(scores);
+        }
+        all
+    }
+}

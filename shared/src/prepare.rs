@@ -1,0 +1,187 @@
+//! Z-scores of the training samples, a panel of genes at a time, so that no fold copies the data.
+
+use fearless_simd::f32x16;
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use crate::data::Expression;
+use crate::simd::{Block, LANES, blocks_for, flat, flat_mut, vectorised};
+use crate::training::Training;
+use crate::transform::Transform;
+
+/// A panel of this many genes by a few hundred samples stays in the second-level cache.
+pub(crate) const PANEL_GENES: usize = 256;
+const CLIP: f32 = 5.0;
+
+/// The clipped z-score of `value`, or 0 if it is missing.
+#[inline(always)]
+pub(crate) fn z_score(value: f32, mean: f32, inverse_sd: f32) -> f32 {
+    let z = (value - mean) * inverse_sd;
+    if z.is_nan() { 0.0 } else { z.clamp(-CLIP, CLIP) }
+}
+
+/// A dataset as one fit sees it: its training rows only.
+#[derive(Clone, Copy)]
+pub struct Prepared<'a> {
+    data: &'a Expression,
+    pub(crate) training: &'a Training,
+}
+
+/// Some genes of all training samples. A dropped gene has sd 0 and z-scores of 0.
+#[derive(Default)]
+pub(crate) struct Panel {
+    /// Where the panel starts in the list of genes.
+    pub start: usize,
+    pub genes: usize,
+    /// A row of `width()` blocks for each sample.
+    pub z: Vec<Block>,
+    pub means: Vec<f32>,
+    pub sds: Vec<f32>,
+    /// One over the range of each gene's z-scores.
+    inverse_ranges: Vec<f32>,
+}
+
+impl Panel {
+    pub fn width(&self) -> usize {
+        blocks_for(self.genes)
+    }
+
+    pub fn row(&self, position: usize) -> &[Block] {
+        &self.z[position * self.width()..][..self.width()]
+    }
+
+    pub fn values(&self, position: usize) -> &[f32] {
+        &flat(self.row(position))[..self.genes]
+    }
+
+    pub fn kept(&self) -> impl Iterator<Item = bool> {
+        self.sds[..self.genes].iter().map(|&sd| sd > 0.0)
+    }
+
+    /// Gives each gene a range of 1.
+    pub fn scale_to_range(&mut self) {
+        vectorised!(multiply_rows(flat_mut(&mut self.z), &self.inverse_ranges));
+    }
+}
+
+#[simd]
+fn multiply_rows<S: Simd>(_: S, rows: &mut [f32], factors: &[f32]) {
+    for row in rows.chunks_exact_mut(factors.len()) {
+        row.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
+    }
+}
+
+impl<'a> Prepared<'a> {
+    pub fn new(data: &'a Expression, training: &'a Training) -> Self {
+        Self { data, training }
+    }
+
+    pub(crate) fn samples(&self) -> usize {
+        self.training.samples()
+    }
+
+    pub(crate) fn total_genes(&self) -> usize {
+        self.data.genes()
+    }
+
+    pub(crate) fn all_genes(&self) -> Vec<u32> {
+        (0..self.total_genes() as u32).collect()
+    }
+
+    /// Visits `genes` in order. A gene's z-scores do not depend on the others in the list.
+    pub(crate) fn for_each_panel(&self, genes: &[u32], mut visit: impl FnMut(&mut Panel)) {
+        let smallest_class = self.training.class_sizes().into_iter().filter(|&n| n > 0).min();
+        let fewest_expressing = match self.data.transform() {
+            Transform::LogCpm => smallest_class.unwrap_or(0) as f32 / 2.0,
+            _ => 0.0,
+        };
+        let mut panel = Panel::default();
+        for (index, genes) in genes.chunks(PANEL_GENES).enumerate() {
+            (panel.start, panel.genes) = (index * PANEL_GENES, genes.len());
+            self.gather(genes, &mut panel);
+            vectorised!(standardise(&mut panel, fewest_expressing));
+            visit(&mut panel);
+        }
+    }
+
+    fn gather(&self, genes: &[u32], panel: &mut Panel) {
+        let width = panel.width();
+        panel.z.resize(self.samples() * width, Block::default());
+        let runs: Vec<&[u32]> = genes.chunk_by(|&a, &b| a + 1 == b).collect();
+        for (&row, target) in self.training.rows.iter().zip(panel.z.chunks_exact_mut(width)) {
+            let source = self.data.row(row);
+            let (mut target, padding) = flat_mut(target).split_at_mut(genes.len());
+            padding.fill(0.0);
+            if runs.len() > width {
+                target.iter_mut().zip(genes).for_each(|(x, &gene)| *x = source[gene as usize]);
+                continue;
+            }
+            for run in &runs {
+                let (head, tail) = target.split_at_mut(run.len());
+                head.copy_from_slice(&source[run[0] as usize..][..run.len()]);
+                target = tail;
+            }
+        }
+    }
+}
+
+#[simd]
+fn standardise<S: Simd>(simd: S, panel: &mut Panel, fewest_expressing: f32) {
+    let width = panel.width();
+    let mut inverse_sds = [0.0; PANEL_GENES];
+    for statistic in [&mut panel.means, &mut panel.sds, &mut panel.inverse_ranges] {
+        statistic.resize(width * LANES, 0.0);
+    }
+    for block in 0..width {
+        let [low, high, mean, sd] = describe(simd, &panel.z[block..], width, fewest_expressing);
+        for lane in 0..LANES {
+            let gene = block * LANES + lane;
+            let inverse_sd = 1.0 / sd.0[lane];
+            let range = z_score(high.0[lane], mean.0[lane], inverse_sd)
+                - z_score(low.0[lane], mean.0[lane], inverse_sd);
+            let is_kept = sd.0[lane] > 0.0;
+            (panel.means[gene], panel.sds[gene]) = (mean.0[lane], sd.0[lane]);
+            inverse_sds[gene] = if is_kept { inverse_sd } else { 0.0 };
+            panel.inverse_ranges[gene] = if is_kept { 1.0 / range } else { 0.0 };
+        }
+    }
+    for row in panel.z.chunks_exact_mut(width) {
+        for ((x, &mean), &inverse_sd) in flat_mut(row).iter_mut().zip(&panel.means).zip(&inverse_sds) {
+            *x = z_score(*x, mean, inverse_sd);
+        }
+    }
+}
+
+/// The least value, greatest value, mean and sd of sixteen genes, found every `width` blocks.
+/// The mean and sd of a dropped gene are 0.
+#[inline(always)]
+fn describe<S: Simd>(simd: S, rows: &[Block], width: usize, fewest_expressing: f32) -> [Block; 4] {
+    let zero = f32x16::splat(simd, 0.0);
+    let (mut low, mut high) = (zero + f32::INFINITY, zero - f32::INFINITY);
+    let (mut count, mut expressing) = (zero, zero);
+    for row in rows.iter().step_by(width) {
+        let x = row.load(simd);
+        (low, high) = (x.simd_lt(low).select(x, low), x.simd_gt(high).select(x, high));
+        count = x.is_nan().select(count, count + 1.0);
+        // One per million is log2(1 + 1).
+        expressing = x.simd_ge(1.0).select(expressing + 1.0, expressing);
+    }
+    // Moments are taken about the midrange and in units of half the range, where neither a huge
+    // offset nor a tiny scale can spoil the squares.
+    let (centre, unit) = (low * 0.5 + high * 0.5, high * 0.5 - low * 0.5);
+    let inverse_unit = unit.recip();
+    let mut sum = zero;
+    for row in rows.iter().step_by(width) {
+        let scaled = (row.load(simd) - centre) * inverse_unit;
+        sum = scaled.is_nan().select(sum, sum + scaled);
+    }
+    let (offset, mut squares) = (sum / count, zero);
+    for row in rows.iter().step_by(width) {
+        let deviation = (row.load(simd) - centre) * inverse_unit - offset;
+        squares = deviation.is_nan().select(squares, squares + deviation * deviation);
+    }
+    let sd = (squares / count).sqrt() * unit;
+    let is_kept = sd.is_normal() & high.simd_gt(low) & expressing.simd_ge(fewest_expressing);
+    let mean = centre + offset * unit;
+    [low, high, is_kept.select(mean, zero), is_kept.select(sd, zero)].map(|x| Block(x.to_array()))
+}
