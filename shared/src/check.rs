@@ -19,14 +19,21 @@ pub(crate) fn all_finite(values: &[f32]) -> bool {
     values.iter().all(|value| value.is_finite())
 }
 
-pub(crate) fn check_machines(machines: &[Machine], vectors: usize, classes: usize) -> Result<(), Malformed> {
+pub(crate) fn check_machines(
+    machines: &[Machine],
+    vectors: usize,
+    classes: usize,
+) -> Result<(), Malformed> {
     let is_sound = |machine: &Machine| {
         machine.vectors.len() == machine.coefficients.len()
             && all_below(&machine.vectors, vectors)
             && all_finite(&machine.coefficients)
             && machine.bias.is_finite()
     };
-    require(machines.len() == pair_count(classes) && machines.iter().all(is_sound), "an SVM's machines")
+    require(
+        machines.len() == pair_count(classes) && machines.iter().all(is_sound),
+        "an SVM's machines",
+    )
 }
 
 pub(crate) fn check_tree(tree: &Tree, genes: usize, classes: usize) -> Result<(), Malformed> {
@@ -35,7 +42,9 @@ pub(crate) fn check_tree(tree: &Tree, genes: usize, classes: usize) -> Result<()
         Node::Split { gene, low, high, .. } => {
             // Children come later, so every path ends.
             let later = index + 1..tree.nodes.len();
-            (gene as usize) < genes && later.contains(&(low as usize)) && later.contains(&(high as usize))
+            (gene as usize) < genes
+                && later.contains(&(low as usize))
+                && later.contains(&(high as usize))
         }
     };
     require(!tree.nodes.is_empty() && tree.nodes.iter().enumerate().all(is_sound), "a tree's nodes")

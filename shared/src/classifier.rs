@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::data::Label;
+use crate::svm::voting::winner;
+use crate::training::Training;
 
 /// One member predicts by its own scores; an ensemble combines those of several.
 #[derive(Clone, Debug, PartialEq)]
@@ -118,9 +120,22 @@ impl Tree {
 }
 
 impl Member {
+    /// How many of its SVM's problems stopped at the cap on iterations.
+    pub fn capped(&self) -> u32 {
+        match &self.rule {
+            Rule::Svm(svm) => svm.capped,
+            Rule::Tree(_) => 0,
+        }
+    }
+
     /// Always says the largest class. It stands in when preparation keeps no gene.
-    pub fn largest_class(training: &crate::training::Training) -> Self {
-        let nodes = vec![Node::Leaf(crate::svm::voting::winner(training.class_sizes()))];
-        Self { genes: Vec::new(), weight: 1.0, rule: Rule::Tree(Tree { nodes }), out_of_bag: Vec::new() }
+    pub fn largest_class(training: &Training) -> Self {
+        let nodes = vec![Node::Leaf(winner(training.class_sizes()))];
+        Self {
+            genes: Vec::new(),
+            weight: 1.0,
+            rule: Rule::Tree(Tree { nodes }),
+            out_of_bag: Vec::new(),
+        }
     }
 }

@@ -51,27 +51,43 @@ fn compute() -> String {
     let genes: Vec<u32> = (0..GENES as u32).collect();
     let folds = stratified_folds(&training, 4, stream);
     let mut settings = Settings::default();
-    for (key, value) in [("tlbo.generations", "5"), ("ibpso.particles", "3"), ("ibpso.iterations", "5")] {
+    for (key, value) in
+        [("tlbo.generations", "5"), ("ibpso.particles", "3"), ("ibpso.iterations", "5")]
+    {
         settings.set(key, value).expect("these settings exist");
     }
     let mut searches = Vec::new();
 
-    for (form, aggregate) in [(MrmrForm::Difference, Aggregate::Gaussian), (MrmrForm::Quotient, Aggregate::Median)] {
-        run(Work::Rank { filter: Filter::Ensemble { neighbours: 3, form, depth: 9, aggregate }, keep: 30 });
+    for (form, aggregate) in
+        [(MrmrForm::Difference, Aggregate::Gaussian), (MrmrForm::Quotient, Aggregate::Median)]
+    {
+        run(Work::Rank {
+            filter: Filter::Ensemble { neighbours: 3, form, depth: 9, aggregate },
+            keep: 30,
+        });
     }
     let nmi = Recipe::Nmi { genes: genes.clone(), threshold: 0.001, balanced: true };
     for recipe in [nmi, Recipe::Bagging, Recipe::Forest, Recipe::Adaboost] {
         if let Outcome::Members(members) = run(Work::Members { recipe, members: 0..3, stream }) {
-            let voters: Vec<_> = members.iter().map(|m| (m.weight, m.out_of_bag.as_slice())).collect();
+            let voters: Vec<_> =
+                members.iter().map(|m| (m.weight, m.out_of_bag.as_slice())).collect();
             let mut accuracy = VoteAccuracy::new(&voters, &training.labels, CLASSES, true);
             searches.push(tlbo::search(&mut accuracy, &settings, stream));
-            run(Work::Predict { classifier: Classifier { members, combine: Combine::Vote }, rows: vec![0, 1] });
+            run(Work::Predict {
+                classifier: Classifier { members, combine: Combine::Vote },
+                rows: vec![0, 1],
+            });
         }
     }
-    for (kernel, quality) in [(Kernel::Linear, Quality::Accuracy), (Kernel::Rbf { gamma: 0.5 }, Quality::Margin)] {
+    for (kernel, quality) in
+        [(Kernel::Linear, Quality::Accuracy), (Kernel::Rbf { gamma: 0.5 }, Quality::Margin)]
+    {
         let svm = SvmSettings { kernel, cost: 2.0, balanced: false };
         if let Outcome::Members(members) = run(Work::Svm { genes: genes.clone(), svm }) {
-            run(Work::Predict { classifier: Classifier { members, combine: Combine::Decisions }, rows: vec![0, 1] });
+            run(Work::Predict {
+                classifier: Classifier { members, combine: Combine::Decisions },
+                rows: vec![0, 1],
+            });
         }
         let (pool, folds) = (genes.clone(), folds.clone());
         let search = Arc::new(SubsetSearch { pool, folds, svm, quality, size_penalty: 0.1 });

@@ -47,7 +47,11 @@ impl Model {
             class_sizes: training.class_sizes(),
             transform: data.transform(),
             total_genes: if is_counted { metadata.genes.clone() } else { Vec::new() },
-            genes: classifier.genes().iter().map(|&gene| metadata.genes[gene as usize].clone()).collect(),
+            genes: classifier
+                .genes()
+                .iter()
+                .map(|&gene| metadata.genes[gene as usize].clone())
+                .collect(),
             predictor: Predictor::new(Prepared::new(data, training), classifier),
         }
     }
@@ -57,7 +61,8 @@ impl Model {
         require((2..=MAX_CLASSES).contains(&self.classes.len()), "the list of classes")?;
         require(self.class_sizes.len() == self.classes.len(), "the sizes of the classes")?;
         let total: std::collections::HashSet<&String> = self.total_genes.iter().collect();
-        let is_covered = self.transform != Transform::LogCpm || self.genes.iter().all(|g| total.contains(g));
+        let is_covered =
+            self.transform != Transform::LogCpm || self.genes.iter().all(|g| total.contains(g));
         require(is_covered, "the list of genes in the total")?;
         self.predictor.check(self.genes.len(), self.classes.len())
     }

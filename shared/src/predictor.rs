@@ -10,9 +10,9 @@ use crate::classifier::{Classifier, Combine, Kernel, Machine, Member, Rule, Svm,
 use crate::data::{Expression, Label};
 use crate::evaluation::Predictions;
 use crate::prepare::{Panel, Prepared, z_score};
-use crate::training::Training;
 use crate::simd::{dot, lane_sum, vectorised};
 use crate::svm::voting::{class_scores, pair_count, vote, winner};
+use crate::training::Training;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Predictor {
@@ -37,7 +37,11 @@ struct Voter {
 enum StoredRule {
     /// A linear SVM, with its support vectors summed: one plane for each pair of classes.
     Linear(Vec<Plane>),
-    Rbf { gamma: f32, vectors: Vec<Vec<f32>>, machines: Vec<Machine> },
+    Rbf {
+        gamma: f32,
+        vectors: Vec<Vec<f32>>,
+        machines: Vec<Machine>,
+    },
     Tree(Tree),
 }
 
@@ -62,11 +66,13 @@ impl Predictor {
         let mut index_of = vec![0; genes.last().map_or(0, |&last| last as usize + 1)];
         genes.iter().zip(0..).for_each(|(&gene, index)| index_of[gene as usize] = index);
         let voter = |member: &Member| {
-            let indices: Vec<u32> = member.genes.iter().map(|&gene| index_of[gene as usize]).collect();
+            let indices: Vec<u32> =
+                member.genes.iter().map(|&gene| index_of[gene as usize]).collect();
             let mut rule = StoredRule::empty(member);
             prepared.for_each_panel(&member.genes, |panel| {
                 for (offset, &index) in indices[panel.start..][..panel.genes].iter().enumerate() {
-                    (means[index as usize], sds[index as usize]) = (panel.means[offset], panel.sds[offset]);
+                    (means[index as usize], sds[index as usize]) =
+                        (panel.means[offset], panel.sds[offset]);
                 }
                 if let Rule::Svm(svm) = &member.rule {
                     rule.fill(svm, panel);
@@ -75,13 +81,23 @@ impl Predictor {
             Voter { genes: indices, weight: member.weight, rule }
         };
         let members = classifier.members.iter().map(voter).collect();
-        Self { classes: prepared.training.classes, means, sds, combine: classifier.combine, members }
+        Self {
+            classes: prepared.training.classes,
+            means,
+            sds,
+            combine: classifier.combine,
+            members,
+        }
     }
 
     /// Clipped z-scores of one sample's transformed values, one for each of the predictor's genes.
     pub fn standardise(&self, values: impl IntoIterator<Item = f32>) -> Vec<f32> {
         let statistics = self.means.iter().zip(&self.sds);
-        values.into_iter().zip(statistics).map(|(x, (&mean, &sd))| z_score(x, mean, 1.0 / sd)).collect()
+        values
+            .into_iter()
+            .zip(statistics)
+            .map(|(x, (&mean, &sd))| z_score(x, mean, 1.0 / sd))
+            .collect()
     }
 
     /// Each member's own vote on a sample's z-scores.
@@ -110,7 +126,10 @@ impl Predictor {
                     let decisions = mean.iter_mut().zip(voter.decisions(z));
                     decisions.for_each(|(mean, decision)| *mean += voter.weight / total * decision);
                 }
-                Prediction { class: vote(&mean, self.classes), scores: class_scores(&mean, self.classes) }
+                Prediction {
+                    class: vote(&mean, self.classes),
+                    scores: class_scores(&mean, self.classes),
+                }
             }
         }
     }
@@ -119,15 +138,20 @@ impl Predictor {
     pub(crate) fn check(&self, genes: usize, classes: usize) -> Result<(), Malformed> {
         require(self.classes == classes, "the number of classes")?;
         require(self.means.len() == genes && all_finite(&self.means), "the genes' means")?;
-        require(self.sds.len() == genes && self.sds.iter().all(|&sd| sd.is_normal() && sd > 0.0), "the genes' sds")?;
+        require(
+            self.sds.len() == genes && self.sds.iter().all(|&sd| sd.is_normal() && sd > 0.0),
+            "the genes' sds",
+        )?;
         require(!self.members.is_empty(), "the list of members")?;
         for Voter { genes: own, weight, rule } in &self.members {
             require(all_below(own, genes), "a member's genes")?;
             require(weight.is_normal() && *weight > 0.0, "a member's weight")?;
-            let fits = |values: &[f32]| values.len() == own.len() && !own.is_empty() && all_finite(values);
+            let fits =
+                |values: &[f32]| values.len() == own.len() && !own.is_empty() && all_finite(values);
             match rule {
                 StoredRule::Linear(planes) => {
-                    let sound = planes.iter().all(|plane| fits(&plane.weights) && plane.bias.is_finite());
+                    let sound =
+                        planes.iter().all(|plane| fits(&plane.weights) && plane.bias.is_finite());
                     require(sound && planes.len() == pair_count(classes), "an SVM's planes")?;
                 }
                 StoredRule::Rbf { gamma, vectors, machines } => {
@@ -150,9 +174,9 @@ impl StoredRule {
         let zeros = || vec![0.0; member.genes.len()];
         match &member.rule {
             Rule::Tree(tree) => Self::Tree(tree.clone()),
-            Rule::Svm(Svm { kernel: Kernel::Linear, machines, .. }) => {
-                Self::Linear(machines.iter().map(|m| Plane { weights: zeros(), bias: m.bias }).collect())
-            }
+            Rule::Svm(Svm { kernel: Kernel::Linear, machines, .. }) => Self::Linear(
+                machines.iter().map(|m| Plane { weights: zeros(), bias: m.bias }).collect(),
+            ),
             Rule::Svm(Svm { kernel: Kernel::Rbf { gamma }, support, machines, .. }) => {
                 let vectors = support.iter().map(|_| zeros()).collect();
                 Self::Rbf { gamma: *gamma, vectors, machines: machines.clone() }
@@ -166,9 +190,14 @@ impl StoredRule {
             Self::Linear(planes) => {
                 for (plane, machine) in planes.iter_mut().zip(&svm.machines) {
                     let genes = plane.weights.len() as f32;
-                    for (&vector, coefficient) in machine.vectors.iter().zip(&machine.coefficients) {
-                        let (weights, factor) = (&mut plane.weights[panel.start..], coefficient / genes);
-                        weights.iter_mut().zip(support(vector as usize)).for_each(|(w, z)| *w += factor * z);
+                    for (&vector, coefficient) in machine.vectors.iter().zip(&machine.coefficients)
+                    {
+                        let (weights, factor) =
+                            (&mut plane.weights[panel.start..], coefficient / genes);
+                        weights
+                            .iter_mut()
+                            .zip(support(vector as usize))
+                            .for_each(|(w, z)| *w += factor * z);
                     }
                 }
             }
@@ -187,16 +216,21 @@ impl Voter {
     fn decisions(&self, z: &[f32]) -> Vec<f32> {
         let z: Vec<f32> = self.genes.iter().map(|&gene| z[gene as usize]).collect();
         match &self.rule {
-            StoredRule::Linear(planes) => {
-                planes.iter().map(|plane| vectorised!(dot(&plane.weights, &z)) + plane.bias).collect()
-            }
+            StoredRule::Linear(planes) => planes
+                .iter()
+                .map(|plane| vectorised!(dot(&plane.weights, &z)) + plane.bias)
+                .collect(),
             StoredRule::Rbf { gamma, vectors, machines } => {
                 let rate = -gamma / z.len() as f32;
-                let similarity = |vector: &Vec<f32>| libm::expf(rate * vectorised!(squared_distance(vector, &z)));
+                let similarity = |vector: &Vec<f32>| {
+                    libm::expf(rate * vectorised!(squared_distance(vector, &z)))
+                };
                 let kernel: Vec<f32> = vectors.iter().map(similarity).collect();
                 let decide = |machine: &Machine| {
                     let terms = machine.vectors.iter().zip(&machine.coefficients);
-                    terms.fold(machine.bias, |sum, (&vector, beta)| sum + beta * kernel[vector as usize])
+                    terms.fold(machine.bias, |sum, (&vector, beta)| {
+                        sum + beta * kernel[vector as usize]
+                    })
                 };
                 machines.iter().map(decide).collect()
             }
@@ -207,7 +241,12 @@ impl Voter {
 
 #[simd]
 fn squared_distance<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
-    lane_sum(simd, (a, b), #[inline(always)] |sum, a, b| (a - b).mul_add_precise(a - b, sum))
+    lane_sum(
+        simd,
+        (a, b),
+        #[inline(always)]
+        |sum, a, b| (a - b).mul_add_precise(a - b, sum),
+    )
 }
 
 /// Applies `visit` to the z-scores of each of `rows`, which need not be training samples.
@@ -218,7 +257,8 @@ pub fn on_rows<T>(
     rows: &[u32],
     visit: impl Fn(&Predictor, &[f32]) -> T,
 ) -> Vec<T> {
-    let (predictor, genes) = (Predictor::new(Prepared::new(data, training), classifier), classifier.genes());
+    let (predictor, genes) =
+        (Predictor::new(Prepared::new(data, training), classifier), classifier.genes());
     let z = |row: &[f32]| predictor.standardise(genes.iter().map(|&gene| row[gene as usize]));
     rows.iter().map(|&row| visit(&predictor, &z(data.row(row)))).collect()
 }

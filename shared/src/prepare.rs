@@ -146,7 +146,9 @@ fn standardise<S: Simd>(simd: S, panel: &mut Panel, fewest_expressing: f32) {
         }
     }
     for row in panel.z.chunks_exact_mut(width) {
-        for ((x, &mean), &inverse_sd) in flat_mut(row).iter_mut().zip(&panel.means).zip(&inverse_sds) {
+        for ((x, &mean), &inverse_sd) in
+            flat_mut(row).iter_mut().zip(&panel.means).zip(&inverse_sds)
+        {
             *x = z_score(*x, mean, inverse_sd);
         }
     }

@@ -172,7 +172,12 @@ pub(crate) fn lane_sum<S: Simd>(
 
 #[fearless_simd_macros::simd]
 pub(crate) fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
-    lane_sum(simd, (a, b), #[inline(always)] |sum, a, b| a.mul_add_precise(b, sum))
+    lane_sum(
+        simd,
+        (a, b),
+        #[inline(always)]
+        |sum, a, b| a.mul_add_precise(b, sum),
+    )
 }
 
 #[cfg(test)]

@@ -24,7 +24,10 @@ impl<'a> Resampler<'a> {
             sizes[group as usize] += 1;
         }
         let mut strata: BTreeMap<u128, Vec<u32>> = BTreeMap::new();
-        classes.into_iter().zip(0..).for_each(|(classes, group)| strata.entry(classes).or_default().push(group));
+        classes
+            .into_iter()
+            .zip(0..)
+            .for_each(|(classes, group)| strata.entry(classes).or_default().push(group));
         Self { groups: &training.groups, sizes, strata: strata.into_values().collect() }
     }
 

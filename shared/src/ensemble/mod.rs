@@ -12,7 +12,12 @@ use crate::prepare::Prepared;
 use crate::random::Stream;
 use crate::task::Recipe;
 
-pub fn build(prepared: Prepared, recipe: &Recipe, members: Range<u32>, stream: Stream) -> Vec<Member> {
+pub fn build(
+    prepared: Prepared,
+    recipe: &Recipe,
+    members: Range<u32>,
+    stream: Stream,
+) -> Vec<Member> {
     let generators = members.map(|member| stream.child(member).generator());
     match *recipe {
         Recipe::Nmi { ref genes, threshold, balanced } => {

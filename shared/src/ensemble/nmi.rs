@@ -55,7 +55,8 @@ impl<'a> Builder<'a> {
     pub fn member(&mut self, mut random: Generator) -> Member {
         let counts = self.resampler.bootstrap(&mut random);
         let radius = random.random();
-        let reduct = self.reducer.reduct(&self.unit, (&self.layout, &counts), radius, self.threshold);
+        let reduct =
+            self.reducer.reduct(&self.unit, (&self.layout, &counts), radius, self.threshold);
         let columns: Vec<u32> = reduct.into_iter().map(|(column, _)| column).collect();
 
         let cost = libm::exp2f(4.0 * random.random::<f32>() - 1.0);
@@ -63,7 +64,8 @@ impl<'a> Builder<'a> {
         let label = |position: usize| self.training.labels[position];
         let weight = |position: usize| self.class_weights[usize::from(label(position))];
         // A sample drawn m times is the same problem as one sample with m times the cost.
-        let costs: Vec<f32> = (0..counts.len()).map(|p| cost * weight(p) * counts[p] as f32).collect();
+        let costs: Vec<f32> =
+            (0..counts.len()).map(|p| cost * weight(p) * counts[p] as f32).collect();
         self.workspace.load_subset(&self.strips, &columns, kernel);
         let (svm, out_of_bag) = self.workspace.train(&self.layout, &costs, kernel);
 

@@ -45,7 +45,8 @@ impl Bag {
     fn new(layout: &Layout, counts: &[u32]) -> Self {
         let mut bag = Self { size: counts.iter().sum(), ..Self::default() };
         for class in &layout.classes {
-            let (first_word, first_drawn, mut used, mut size) = (bag.words.len(), bag.drawn.len(), 32, 0);
+            let (first_word, first_drawn, mut used, mut size) =
+                (bag.words.len(), bag.drawn.len(), 32, 0);
             for position in class.clone().map(|slot| layout.order[slot] as usize) {
                 let mut left = counts[position];
                 size += left;
@@ -62,9 +63,12 @@ impl Bag {
                     (used, left) = (used + taken, left - taken);
                 }
             }
-            bag.drawn[first_drawn..].iter_mut().for_each(|drawn| drawn.own_words = first_word..bag.words.len());
+            bag.drawn[first_drawn..]
+                .iter_mut()
+                .for_each(|drawn| drawn.own_words = first_word..bag.words.len());
             if size > 0 {
-                bag.class_entropy -= f64::from(size) * libm::log2(f64::from(size) / f64::from(bag.size));
+                bag.class_entropy -=
+                    f64::from(size) * libm::log2(f64::from(size) / f64::from(bag.size));
             }
         }
         bag
@@ -107,7 +111,8 @@ impl Reducer {
                 let (drawn, near) = (&bag.drawn[index], &near[index * words..][..words]);
                 let neighbours = &self.neighbours[index * words * width..][..words * width];
                 vectorised!(count_neighbours(neighbours, near, &drawn.own_words, &mut sizes));
-                for (purity, [own, all]) in purity.as_chunks_mut::<LANES>().0.iter_mut().zip(&sizes) {
+                for (purity, [own, all]) in purity.as_chunks_mut::<LANES>().0.iter_mut().zip(&sizes)
+                {
                     for (lane, purity) in purity.iter_mut().enumerate() {
                         let log = |counts: &Words| self.logarithms[counts.0[lane] as usize];
                         *purity += f64::from(drawn.count) * (log(own) - log(all));
@@ -116,7 +121,8 @@ impl Reducer {
             }
             chosen.iter().for_each(|&(gene, _)| purity[gene as usize] = f64::NEG_INFINITY);
             let tie = TIE * f64::from(bag.size);
-            let gene = (0..values.genes).fold(0, |best, g| if purity[g] > purity[best] + tie { g } else { best });
+            let gene = (0..values.genes)
+                .fold(0, |best, g| if purity[g] > purity[best] + tie { g } else { best });
             let information = (bag.class_entropy + purity[gene]) / f64::from(bag.size);
             if chosen.last().is_some_and(|&(_, reached)| information - reached <= threshold) {
                 break;
@@ -125,7 +131,8 @@ impl Reducer {
             mixed.retain(|&index| {
                 let mut is_mixed = false;
                 for (word, near) in near[index * words..][..words].iter_mut().enumerate() {
-                    *near &= self.neighbours[(index * words + word) * width + gene / LANES].0[gene % LANES];
+                    *near &= self.neighbours[(index * words + word) * width + gene / LANES].0
+                        [gene % LANES];
                     is_mixed |= *near != 0 && !bag.drawn[index].own_words.contains(&word);
                 }
                 is_mixed
@@ -136,7 +143,13 @@ impl Reducer {
 }
 
 #[simd]
-fn find_neighbours<S: Simd>(simd: S, values: &UnitValues, bag: &Bag, radius: f32, out: &mut [Words]) {
+fn find_neighbours<S: Simd>(
+    simd: S,
+    values: &UnitValues,
+    bag: &Bag,
+    radius: f32,
+    out: &mut [Words],
+) {
     let (width, words) = (blocks_for(values.genes), bag.words.len());
     // A word at a time, so that its samples' rows stay in the first-level cache.
     for (word, others) in bag.words.iter().enumerate() {
@@ -146,7 +159,9 @@ fn find_neighbours<S: Simd>(simd: S, values: &UnitValues, bag: &Bag, radius: f32
             while block < width {
                 let (rows, out) = ((&values.rows[block..], width), &mut out[block..]);
                 block += match out.len() {
-                    4.. if S::f32s::LEN == LANES => near_bits::<S, 4>(simd, rows, drawn.position, others, radius, out),
+                    4.. if S::f32s::LEN == LANES => {
+                        near_bits::<S, 4>(simd, rows, drawn.position, others, radius, out)
+                    }
                     2.. => near_bits::<S, 2>(simd, rows, drawn.position, others, radius, out),
                     _ => near_bits::<S, 1>(simd, rows, drawn.position, others, radius, out),
                 };
@@ -182,9 +197,17 @@ fn near_bits<S: Simd, const WIDE: usize>(
 
 /// For each gene, how many of the draws in `near` it keeps: of the sample's own class, and in all.
 #[simd]
-fn count_neighbours<S: Simd>(simd: S, neighbours: &[Words], near: &[u32], own_words: &Range<usize>, sizes: &mut [[Words; 2]]) {
+fn count_neighbours<S: Simd>(
+    simd: S,
+    neighbours: &[Words],
+    near: &[u32],
+    own_words: &Range<usize>,
+    sizes: &mut [[Words; 2]],
+) {
     sizes.fill(Default::default());
-    for (word, (&near, neighbours)) in near.iter().zip(neighbours.chunks_exact(sizes.len())).enumerate() {
+    for (word, (&near, neighbours)) in
+        near.iter().zip(neighbours.chunks_exact(sizes.len())).enumerate()
+    {
         if near == 0 {
             continue;
         }
@@ -208,7 +231,8 @@ mod tests {
     fn plain_nmi(rows: &[(Vec<f32>, u16)], genes: &[usize], radius: f32) -> f64 {
         let n = rows.len() as f64;
         let term = |(own, class): &(Vec<f32>, u16)| {
-            let near = |row: &&(Vec<f32>, u16)| genes.iter().all(|&g| (own[g] - row.0[g]).abs() <= radius);
+            let near =
+                |row: &&(Vec<f32>, u16)| genes.iter().all(|&g| (own[g] - row.0[g]).abs() <= radius);
             let same = |row: &&(Vec<f32>, u16)| row.1 == *class;
             let both = rows.iter().filter(near).filter(same).count() as f64;
             let (near, same) = (rows.iter().filter(near).count(), rows.iter().filter(same).count());
@@ -226,7 +250,8 @@ mod tests {
             let labels: Vec<u16> = (0..samples).map(|_| random.random_range(0..classes)).collect();
             let mut counts: Vec<u32> = (0..samples).map(|_| random.random_range(0..3)).collect();
             counts[0] = if seed % 8 == 0 { 40 } else { 1 };
-            let mut values = UnitValues { genes, rows: vec![Block::default(); samples * blocks_for(genes)] };
+            let mut values =
+                UnitValues { genes, rows: vec![Block::default(); samples * blocks_for(genes)] };
             let mut rows = Vec::new();
             for (position, row) in values.rows.chunks_mut(blocks_for(genes)).enumerate() {
                 let row = &mut crate::simd::flat_mut(row)[..genes];
@@ -237,9 +262,12 @@ mod tests {
 
             let (mut expected, mut reached) = (Vec::new(), Vec::<f64>::new());
             while expected.len() < genes {
-                let with = |gene| (gene, plain_nmi(&rows, &[expected.as_slice(), &[gene]].concat(), radius));
+                let with = |gene| {
+                    (gene, plain_nmi(&rows, &[expected.as_slice(), &[gene]].concat(), radius))
+                };
                 let candidates = (0..genes).filter(|gene| !expected.contains(gene)).map(with);
-                let (gene, nmi) = candidates.reduce(|a, b| if b.1 > a.1 + 1e-12 { b } else { a }).unwrap();
+                let (gene, nmi) =
+                    candidates.reduce(|a, b| if b.1 > a.1 + 1e-12 { b } else { a }).unwrap();
                 if reached.last().is_some_and(|last| nmi - last <= 0.001) {
                     break;
                 }

@@ -3,7 +3,9 @@
 use rand::seq::SliceRandom;
 use serde::Deserialize;
 use smartcore::linalg::basic::matrix::DenseMatrix;
-use smartcore::tree::decision_tree_classifier::{DecisionTreeClassifier, DecisionTreeClassifierParameters};
+use smartcore::tree::decision_tree_classifier::{
+    DecisionTreeClassifier, DecisionTreeClassifierParameters,
+};
 
 use super::bootstrap::Resampler;
 use crate::classifier::{Member, Node, Rule, Tree};
@@ -43,7 +45,8 @@ struct FittedNode {
 impl<'a> Grove<'a> {
     pub fn new(prepared: Prepared<'a>) -> Self {
         let (training, samples) = (prepared.training, prepared.samples());
-        let (mut genes, mut columns) = (Vec::new(), Vec::with_capacity(samples * prepared.total_genes()));
+        let (mut genes, mut columns) =
+            (Vec::new(), Vec::with_capacity(samples * prepared.total_genes()));
         prepared.for_each_panel(&prepared.all_genes(), |panel| {
             let rows: Vec<&[f32]> = (0..samples).map(|position| panel.values(position)).collect();
             for (gene, _) in panel.kept().enumerate().filter(|&(_, is_kept)| is_kept) {
@@ -56,7 +59,9 @@ impl<'a> Grove<'a> {
 
     pub fn bagging(&self, generators: impl Iterator<Item = Generator>) -> Vec<Member> {
         let everything: Vec<u32> = (0..self.genes.len() as u32).collect();
-        let grow = |mut random| self.fit(&drawn(&self.resampler.bootstrap(&mut random)), &everything, None);
+        let grow = |mut random| {
+            self.fit(&drawn(&self.resampler.bootstrap(&mut random)), &everything, None)
+        };
         generators.map(grow).map(|tree| self.member(tree, 1.0)).collect()
     }
 
@@ -69,12 +74,15 @@ impl<'a> Grove<'a> {
             let mut nodes = vec![Node::Leaf(0)];
             let mut waiting = vec![(0, 0, drawn(&self.resampler.bootstrap(&mut random)))];
             while let Some((index, depth, positions)) = waiting.pop() {
-                let candidates = columns.partial_shuffle(&mut random, if depth < root { root } else { 0 }).0;
+                let candidates =
+                    columns.partial_shuffle(&mut random, if depth < root { root } else { 0 }).0;
                 nodes[index] = self.fit(&positions, candidates, Some(1)).nodes[0];
                 if let Node::Split { gene, threshold, .. } = nodes[index] {
-                    let (below, above) = positions.iter().partition(|&&p| self.value(gene, p) <= threshold);
+                    let (below, above) =
+                        positions.iter().partition(|&&p| self.value(gene, p) <= threshold);
                     let low = nodes.len();
-                    nodes[index] = Node::Split { gene, threshold, low: low as u32, high: low as u32 + 1 };
+                    nodes[index] =
+                        Node::Split { gene, threshold, low: low as u32, high: low as u32 + 1 };
                     nodes.extend([Node::Leaf(0); 2]);
                     waiting.extend([(low, depth + 1, below), (low + 1, depth + 1, above)]);
                 }
@@ -89,13 +97,16 @@ impl<'a> Grove<'a> {
     pub fn adaboost(&self, generators: impl Iterator<Item = Generator>) -> Vec<Member> {
         let everything: Vec<u32> = (0..self.genes.len() as u32).collect();
         let (labels, samples) = (&self.training.labels, self.training.samples());
-        let rivals = self.training.class_sizes().iter().filter(|&&size| size > 0).count().max(2) - 1;
+        let rivals =
+            self.training.class_sizes().iter().filter(|&&size| size > 0).count().max(2) - 1;
         let even = vec![1.0 / samples as f64; samples];
         let mut weights = even.clone();
         let boost = |mut random| {
             let positions = drawn(&self.resampler.weighted(&weights, &mut random));
             let tree = self.fit(&positions, &everything, Some(BOOSTED_DEPTH));
-            let is_wrong = |&position: &usize| tree.decide(|gene| self.value(gene, position)) != labels[position];
+            let is_wrong = |&position: &usize| {
+                tree.decide(|gene| self.value(gene, position)) != labels[position]
+            };
             let wrong: Vec<usize> = (0..samples).filter(is_wrong).collect();
             // A flawless tree counts as half a sample wrong, so that its say is finite.
             let error = match wrong.is_empty() {
@@ -121,7 +132,8 @@ impl<'a> Grove<'a> {
 
     /// A tree of at most `depth` splits a path, on `positions` (with repeats) and `columns`.
     fn fit(&self, positions: &[usize], columns: &[u32], depth: Option<u16>) -> Tree {
-        let labels: Vec<Label> = positions.iter().map(|&position| self.training.labels[position]).collect();
+        let labels: Vec<Label> =
+            positions.iter().map(|&position| self.training.labels[position]).collect();
         let sizes = class_sizes(labels.iter().copied(), self.training.classes);
         if columns.is_empty() || sizes.contains(&labels.len()) {
             return Tree { nodes: vec![Node::Leaf(winner(sizes))] };
@@ -130,17 +142,24 @@ impl<'a> Grove<'a> {
         for &column in columns {
             values.extend(positions.iter().map(|&position| self.value(column, position)));
         }
-        let values = DenseMatrix::new(positions.len(), columns.len(), values, true).expect("the shape fits");
+        let values =
+            DenseMatrix::new(positions.len(), columns.len(), values, true).expect("the shape fits");
         // smartcore counts the root as the first level.
         let max_depth = depth.map(|depth| depth + 1);
-        let parameters = DecisionTreeClassifierParameters { max_depth, seed: Some(0), ..Default::default() };
-        let fitted = DecisionTreeClassifier::fit(&values, &labels, parameters).expect("there are two classes");
-        let fitted: Fitted =
-            serde_json::to_value(fitted).and_then(serde_json::from_value).expect("smartcore's version is pinned");
+        let parameters =
+            DecisionTreeClassifierParameters { max_depth, seed: Some(0), ..Default::default() };
+        let fitted = DecisionTreeClassifier::fit(&values, &labels, parameters)
+            .expect("there are two classes");
+        let fitted: Fitted = serde_json::to_value(fitted)
+            .and_then(serde_json::from_value)
+            .expect("smartcore's version is pinned");
         let node = |node: &FittedNode| match (node.split_value, node.true_child, node.false_child) {
-            (Some(threshold), Some(low), Some(high)) => {
-                Node::Split { gene: columns[node.split_feature], threshold: threshold as f32, low, high }
-            }
+            (Some(threshold), Some(low), Some(high)) => Node::Split {
+                gene: columns[node.split_feature],
+                threshold: threshold as f32,
+                low,
+                high,
+            },
             _ => Node::Leaf(fitted.classes[node.output]),
         };
         Tree { nodes: fitted.nodes.iter().map(node).collect() }
@@ -160,5 +179,9 @@ impl<'a> Grove<'a> {
 
 /// Each position, as often as it was drawn.
 fn drawn(counts: &[u32]) -> Vec<usize> {
-    counts.iter().enumerate().flat_map(|(position, &count)| std::iter::repeat_n(position, count as usize)).collect()
+    counts
+        .iter()
+        .enumerate()
+        .flat_map(|(position, &count)| std::iter::repeat_n(position, count as usize))
+        .collect()
 }

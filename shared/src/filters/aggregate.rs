@@ -47,10 +47,15 @@ fn gaussian(ranks: &[[u32; 3]], by_mean: &[u32], places: usize) -> Vec<u32> {
     let mut bands: BTreeMap<u64, Band> = BTreeMap::new();
     for (turn, &gene) in by_mean.iter().enumerate() {
         let [a, b, c] = ranks[gene as usize].map(f64::from);
-        let variance = (((a - b) * (a - b) + (b - c) * (b - c) + (a - c) * (a - c)) / 9.0).max(0.25);
+        let variance =
+            (((a - b) * (a - b) + (b - c) * (b - c) + (a - c) * (a - c)) / 9.0).max(0.25);
         let (steepness, height) = (0.5 / variance, -0.5 * libm::log(variance));
         // Four bands to each doubling of the variance.
-        let band = bands.entry(variance.to_bits() >> 50).or_insert(Band { height, steepness, ..Band::default() });
+        let band = bands.entry(variance.to_bits() >> 50).or_insert(Band {
+            height,
+            steepness,
+            ..Band::default()
+        });
         (band.height, band.steepness) = (band.height.max(height), band.steepness.min(steepness));
         band.ahead.push_back(Bell { mean: (a + b + c) / 3.0, steepness, height, turn });
     }
@@ -58,7 +63,9 @@ fn gaussian(ranks: &[[u32; 3]], by_mean: &[u32], places: usize) -> Vec<u32> {
 
     let mut order = Vec::new();
     for place in (1..=places.min(by_mean.len())).map(|place| place as f64) {
-        let density = |height: f64, steepness: f64, mean: f64| height - (place - mean) * (place - mean) * steepness;
+        let density = |height: f64, steepness: f64, mean: f64| {
+            height - (place - mean) * (place - mean) * steepness
+        };
         let (mut best, mut found) = ((f64::NEG_INFINITY, 0), (0, 0, 0));
         for (number, band) in bands.iter_mut().enumerate() {
             if band.height < best.0 {

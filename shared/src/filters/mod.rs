@@ -130,5 +130,8 @@ pub fn rank_table(data: &Expression, training: &Training, settings: &Settings) -
         let [relieff, mrmr, correlation] = ensemble.ranks[index as usize];
         RankedGene { gene: ensemble.genes[index as usize], relieff, mrmr, correlation }
     };
-    aggregate::order(&ensemble.ranks, settings.aggregate(), usize::MAX).into_iter().map(row).collect()
+    aggregate::order(&ensemble.ranks, settings.aggregate(), usize::MAX)
+        .into_iter()
+        .map(row)
+        .collect()
 }

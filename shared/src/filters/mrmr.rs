@@ -78,7 +78,9 @@ impl Levels {
     fn minus_entropies(&self) -> Vec<f64> {
         let term = |count: u32| ENTROPY_TERMS[count as usize];
         let lanes = self.totals.iter().flat_map(|[low, high]| low.0.into_iter().zip(high.0));
-        lanes.map(|(low, high)| -term(low) - term(high) - term(self.samples as u32 - low - high)).collect()
+        lanes
+            .map(|(low, high)| -term(low) - term(high) - term(self.samples as u32 - low - high))
+            .collect()
     }
 
     /// The first `keep` indices into `genes`: `depth` greedy picks, then the rest by their score.
@@ -86,7 +88,9 @@ impl Levels {
         let (own_part, keep) = (self.minus_entropies(), keep.min(self.genes.len()));
         // A column that is dropped or picked has no relevance left.
         let mut relevance = vec![f64::NEG_INFINITY; own_part.len()];
-        self.genes.iter().for_each(|&gene| relevance[gene as usize] = self.relevance[gene as usize]);
+        self.genes
+            .iter()
+            .for_each(|&gene| relevance[gene as usize] = self.relevance[gene as usize]);
         let (mut scores, mut joint_part) = (relevance.clone(), vec![0.0; own_part.len()]);
         let mut picked: Vec<u32> = Vec::new();
         while picked.len() < depth.min(keep) {
@@ -94,13 +98,18 @@ impl Levels {
             picked.push(column as u32);
             relevance[column] = f64::NEG_INFINITY;
             let words = &self.bits[column / LANES * self.words..][..self.words];
-            let part = |level: usize| Part::new(words.iter().map(|w| w[level].0[column % LANES]).collect());
+            let part = |level: usize| {
+                Part::new(words.iter().map(|w| w[level].0[column % LANES]).collect())
+            };
             vectorised!(add_information(self, &[part(0), part(1)], &mut joint_part));
             let parts = [relevance.as_slice(), &own_part, &joint_part];
             vectorised!(rescore(&mut scores, parts, picked.len() as f64, form));
         }
         picked.extend(best_first(&scores, keep - picked.len()));
-        picked.iter().map(|column| self.genes.partition_point(|gene| gene < column) as u32).collect()
+        picked
+            .iter()
+            .map(|column| self.genes.partition_point(|gene| gene < column) as u32)
+            .collect()
     }
 }
 
@@ -132,7 +141,9 @@ fn add_information<S: Simd>(simd: S, levels: &Levels, parts: &[Part], sums: &mut
     let terms: &[f64; 1 << 16] = &ENTROPY_TERMS;
     let term = |count: u32| terms[usize::from(count as u16)];
     let rest = levels.samples as u32 - parts.iter().map(|part| part.size).sum::<u32>();
-    let constant = term(levels.samples as u32) - term(rest) - parts.iter().map(|part| term(part.size)).sum::<f64>();
+    let constant = term(levels.samples as u32)
+        - term(rest)
+        - parts.iter().map(|part| term(part.size)).sum::<f64>();
 
     let mut cells = vec![[Words::default(); 3]; BATCH * (parts.len() + 1)];
     let batches = levels.bits.chunks(BATCH * levels.words).zip(levels.totals.chunks(BATCH));
@@ -151,7 +162,9 @@ fn add_information<S: Simd>(simd: S, levels: &Levels, parts: &[Part], sums: &mut
             }
             store_levels(&mut cells[parts.len()], lows, highs, rest);
         }
-        for (sums, cells) in sums.as_chunks_mut::<LANES>().0.iter_mut().zip(cells.chunks_exact(parts.len() + 1)) {
+        for (sums, cells) in
+            sums.as_chunks_mut::<LANES>().0.iter_mut().zip(cells.chunks_exact(parts.len() + 1))
+        {
             look_up(terms, cells, constant, sums);
         }
     }
@@ -177,7 +190,13 @@ fn look_up(terms: &[f64; 1 << 16], cells: &[[Words; 3]], constant: f64, sums: &m
 }
 
 #[simd]
-fn rescore<S: Simd>(_: S, scores: &mut [f64], [relevance, own, joint]: [&[f64]; 3], picks: f64, form: MrmrForm) {
+fn rescore<S: Simd>(
+    _: S,
+    scores: &mut [f64],
+    [relevance, own, joint]: [&[f64]; 3],
+    picks: f64,
+    form: MrmrForm,
+) {
     let inverse_picks = 1.0 / picks;
     for (((score, relevance), own), joint) in scores.iter_mut().zip(relevance).zip(own).zip(joint) {
         let redundancy = (own * picks + joint) * inverse_picks;
@@ -196,7 +215,10 @@ fn first_greatest<S: Simd>(simd: S, scores: &[f64]) -> usize {
         let block = fearless_simd::f64x8::load_array_ref(simd, block);
         if block.simd_gt(best.0).any_true() {
             let greatest = block.reduce_max();
-            best = (greatest, index * 8 + block.simd_eq(greatest).to_bitmask().trailing_zeros() as usize);
+            best = (
+                greatest,
+                index * 8 + block.simd_eq(greatest).to_bitmask().trailing_zeros() as usize,
+            );
         }
     }
     best.1

@@ -37,7 +37,11 @@ pub(super) fn weights(prepared: Prepared, neighbours: usize) -> Scores {
 
 #[simd]
 fn finish_distances<S: Simd>(simd: S, gram: &mut Gram) {
-    gram.finish(simd, #[inline(always)] |_, distance| distance.abs());
+    gram.finish(
+        simd,
+        #[inline(always)]
+        |_, distance| distance.abs(),
+    );
 }
 
 fn nearest(mut square: Square, layout: &Layout, neighbours: usize) -> Neighbours {
@@ -78,13 +82,19 @@ fn nearest(mut square: Square, layout: &Layout, neighbours: usize) -> Neighbours
 }
 
 #[simd]
-fn weigh_differences<S: Simd>(simd: S, panel: &Panel, neighbours: &Neighbours) -> [Block; PANEL_GENES / LANES] {
+fn weigh_differences<S: Simd>(
+    simd: S,
+    panel: &Panel,
+    neighbours: &Neighbours,
+) -> [Block; PANEL_GENES / LANES] {
     let mut weights = [Block::default(); PANEL_GENES / LANES];
     let mut block = 0;
     while block < panel.width() {
         let weights = &mut weights[block..panel.width()];
         block += match weights.len() {
-            8.. if S::f32s::LEN == LANES => weigh_blocks::<S, 8>(simd, panel, neighbours, block, weights),
+            8.. if S::f32s::LEN == LANES => {
+                weigh_blocks::<S, 8>(simd, panel, neighbours, block, weights)
+            }
             2.. => weigh_blocks::<S, 2>(simd, panel, neighbours, block, weights),
             _ => weigh_blocks::<S, 1>(simd, panel, neighbours, block, weights),
         };

@@ -36,8 +36,10 @@ impl Swarm {
     /// `ibpso.particles` at rest in a pool of `genes`.
     pub fn new(genes: usize, settings: &Settings, stream: Stream) -> Self {
         let mut random = stream.generator();
-        let own_bests: Vec<_> = (0..settings.particles()).map(|_| random_bits(genes, &mut random)).collect();
-        let particle = |subset: &Vec<u64>| Particle { subset: subset.clone(), to_beat: f64::NEG_INFINITY };
+        let own_bests: Vec<_> =
+            (0..settings.particles()).map(|_| random_bits(genes, &mut random)).collect();
+        let particle =
+            |subset: &Vec<u64>| Particle { subset: subset.clone(), to_beat: f64::NEG_INFINITY };
         Self {
             genes,
             particles: own_bests.iter().map(particle).collect(),
@@ -46,7 +48,11 @@ impl Swarm {
             random,
             iteration: 0,
             stale: 0,
-            trace: Trace { search: Search::Ibpso, generations: settings.iterations() - 1, gains: Vec::new() },
+            trace: Trace {
+                search: Search::Ibpso,
+                generations: settings.iterations() - 1,
+                gains: Vec::new(),
+            },
         }
     }
 
@@ -58,7 +64,9 @@ impl Swarm {
     /// Takes the fitness of each particle, and moves the swarm.
     pub fn tell(&mut self, fitness: &[f64]) {
         let record = self.particles[self.leader()].to_beat;
-        for ((particle, own_best), &now) in self.particles.iter_mut().zip(&mut self.own_bests).zip(fitness) {
+        for ((particle, own_best), &now) in
+            self.particles.iter_mut().zip(&mut self.own_bests).zip(fitness)
+        {
             if now > particle.to_beat {
                 particle.to_beat = now;
                 own_best.copy_from_slice(&particle.subset);
@@ -103,7 +111,8 @@ fn fly<S: Simd>(simd: S, swarm: &mut Swarm, leader: &[u64]) {
         let lanes = velocities.chunks_mut(PER_WORD).zip(draws.chunks(PER_WORD));
         for (((word, &own_best), &leader), (velocities, draws)) in words.zip(lanes) {
             let before = std::mem::take(word);
-            for (block, (velocity, [pulls, flips])) in velocities.iter_mut().zip(draws).enumerate() {
+            for (block, (velocity, [pulls, flips])) in velocities.iter_mut().zip(draws).enumerate()
+            {
                 let shift = block * LANES;
                 let [here, own_best, leader] = [before, own_best, leader].map(
                     #[inline(always)]
@@ -113,9 +122,11 @@ fn fly<S: Simd>(simd: S, swarm: &mut Swarm, leader: &[u64]) {
                 let pulls = pulls.load(simd);
                 let pull = uniform(pulls & 0xFFFF_0000) * (own_best - here)
                     + uniform(pulls << 16) * (leader - here);
-                let speed = (velocity.load(simd) * INERTIA + pull * PULL).max(-TOP_SPEED).min(TOP_SPEED);
+                let speed =
+                    (velocity.load(simd) * INERTIA + pull * PULL).max(-TOP_SPEED).min(TOP_SPEED);
                 velocity.store(speed);
-                let is_set = (uniform(flips.load(simd)) * (exp2(speed * -LOG2_E) + 1.0)).simd_lt(1.0);
+                let is_set =
+                    (uniform(flips.load(simd)) * (exp2(speed * -LOG2_E) + 1.0)).simd_lt(1.0);
                 *word |= is_set.to_bitmask() << shift;
             }
         }

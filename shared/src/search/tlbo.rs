@@ -95,7 +95,8 @@ pub fn search(objective: &mut impl Objective, settings: &Settings, stream: Strea
     learners.chunks(words).flat_map(set_bits).for_each(|bit| holders[bit as usize] += 1);
     let mut class = Class { words, proposals: learners.clone(), learners, fitness, random };
 
-    let mut trace = Trace { search: Search::Tlbo, generations: settings.generations(), gains: Vec::new() };
+    let mut trace =
+        Trace { search: Search::Tlbo, generations: settings.generations(), gains: Vec::new() };
     let mut best = f64::NEG_INFINITY;
     for generation in 0..=settings.generations() {
         if generation > 0 {

@@ -33,19 +33,26 @@ pub struct VoteAccuracy {
 impl VoteAccuracy {
     /// Each voter has a weight, and ballots on some of the samples that `labels` describes.
     /// A sample on which no chosen member votes counts as wrong.
-    pub fn new(voters: &[(f32, &[Ballot])], labels: &[Label], classes: usize, balanced: bool) -> Self {
+    pub fn new(
+        voters: &[(f32, &[Ballot])],
+        labels: &[Label],
+        classes: usize,
+        balanced: bool,
+    ) -> Self {
         let (members, blocks) = (voters.len(), blocks_for(labels.len()));
         let mut ballots = vec![Block::default(); blocks * classes * members];
         let mut can_be_right = vec![false; labels.len()];
         for (member, &(weight, votes)) in voters.iter().enumerate() {
             for vote in votes {
                 let (sample, class) = (vote.position as usize, usize::from(vote.class));
-                ballots[(sample / LANES * classes + class) * members + member].0[sample % LANES] = weight;
+                ballots[(sample / LANES * classes + class) * members + member].0[sample % LANES] =
+                    weight;
                 can_be_right[sample] |= vote.class == labels[sample];
             }
         }
         let class_weights = class_weights(&class_sizes(labels.iter().copied(), classes), balanced);
-        let (mut packed, mut weights) = (vec![Words::default(); blocks], vec![Words::default(); blocks]);
+        let (mut packed, mut weights) =
+            (vec![Words::default(); blocks], vec![Words::default(); blocks]);
         let (mut total, mut reachable) = (0, 0);
         for (sample, &label) in labels.iter().enumerate() {
             let weight = (class_weights[usize::from(label)] * WEIGHT_STEPS) as u32;
@@ -81,7 +88,8 @@ impl Objective for VoteAccuracy {
 
     #[inline]
     fn fitness(&mut self, bits: &[u64]) -> f64 {
-        let hash = bits.iter().fold(0, |hash, word| (hash ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15));
+        let hash =
+            bits.iter().fold(0, |hash, word| (hash ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15));
         let slot = (hash >> (64 - REMEMBERED.ilog2())) as usize;
         let known = &mut self.remembered_bits[slot * bits.len()..][..bits.len()];
         if !known.iter().eq(bits) {

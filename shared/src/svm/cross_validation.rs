@@ -60,8 +60,10 @@ impl CrossValidation {
     /// The share of right votes, and the count of capped problems.
     pub fn accuracy(&self, workspace: &mut Workspace) -> (f64, u32) {
         let (decisions, capped) = self.decisions(workspace);
-        let votes = decisions.chunks(self.pairs.len()).map(|d| voting::vote(d, self.layout.classes.len()));
-        let right = votes.zip(&self.labels).zip(&self.shares).filter(|((vote, label), _)| vote == *label);
+        let votes =
+            decisions.chunks(self.pairs.len()).map(|d| voting::vote(d, self.layout.classes.len()));
+        let right =
+            votes.zip(&self.labels).zip(&self.shares).filter(|((vote, label), _)| vote == *label);
         (right.map(|(_, share)| share).sum(), capped)
     }
 
@@ -75,7 +77,8 @@ impl CrossValidation {
                 break;
             }
             let solved = workspace.solver.solve(&workspace.gram.square, slots, pair);
-            solved.for_each_margin(|slot, margin| margins[slot] = margin.clamp(-1.0, margins[slot]));
+            solved
+                .for_each_margin(|slot, margin| margins[slot] = margin.clamp(-1.0, margins[slot]));
             capped += solved.capped();
             let weighted = margins.iter().zip(&self.shares).map(|(&m, share)| f64::from(m) * share);
             quality = (1.0 + weighted.sum::<f64>()) / 2.0;
@@ -85,7 +88,12 @@ impl CrossValidation {
 }
 
 /// Predictions for every position. One that no fold holds out gets class 0 and scores of 0.
-pub fn cross_validate(prepared: Prepared, genes: &[u32], settings: SvmSettings, folds: &[u32]) -> Predictions {
+pub fn cross_validate(
+    prepared: Prepared,
+    genes: &[u32],
+    settings: SvmSettings,
+    folds: &[u32],
+) -> Predictions {
     let plan = CrossValidation::new(prepared.training, folds, settings);
     let mut workspace = Workspace::default();
     workspace.load_genes(prepared, &plan.layout, genes, settings.kernel);

@@ -33,7 +33,9 @@ pub(crate) struct Workspace {
 impl Workspace {
     fn load_genes(&mut self, prepared: Prepared, layout: &Layout, genes: &[u32], kernel: Kernel) {
         self.gram.start(layout.order.len());
-        prepared.for_each_panel(genes, |panel| self.gram.add_panel(Term::Product, panel, &layout.order));
+        prepared.for_each_panel(genes, |panel| {
+            self.gram.add_panel(Term::Product, panel, &layout.order)
+        });
         vectorised!(finish_kernel(&mut self.gram, kernel, genes.len() as f32));
     }
 
@@ -48,7 +50,8 @@ impl Workspace {
     pub fn train(&mut self, layout: &Layout, costs: &[f32], kernel: Kernel) -> (Svm, Vec<Ballot>) {
         let (slots, classes) = (layout.order.len(), layout.classes.len());
         let position = |slot: u32| layout.order[slot as usize];
-        let absent: Vec<u32> = (0..slots as u32).filter(|&s| costs[position(s) as usize] == 0.0).collect();
+        let absent: Vec<u32> =
+            (0..slots as u32).filter(|&s| costs[position(s) as usize] == 0.0).collect();
         let pairs = layout.pairs(costs, None);
         let mut decisions = vec![0.0; if absent.is_empty() { 0 } else { slots * pairs.len() }];
         let (mut machines, mut capped) = (Vec::new(), 0);
@@ -79,10 +82,18 @@ impl Workspace {
 #[simd]
 fn finish_kernel<S: Simd>(simd: S, gram: &mut Gram, kernel: Kernel, genes: f32) {
     match kernel {
-        Kernel::Linear => gram.finish(simd, #[inline(always)] |product, _| product / genes),
+        Kernel::Linear => gram.finish(
+            simd,
+            #[inline(always)]
+            |product, _| product / genes,
+        ),
         Kernel::Rbf { gamma } => {
             let rate = -gamma * LOG2_E / genes;
-            gram.finish(simd, #[inline(always)] |_, distance| exp2(distance.max(0.0) * rate));
+            gram.finish(
+                simd,
+                #[inline(always)]
+                |_, distance| exp2(distance.max(0.0) * rate),
+            );
         }
     }
 }

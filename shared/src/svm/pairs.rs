@@ -176,7 +176,12 @@ impl Solved<'_> {
     }
 
     /// Visits `slots`, of any class, with the decision value of one fold or of the whole.
-    pub fn for_each_decision(&self, fold: Option<usize>, slots: &[u32], mut visit: impl FnMut(usize, f32)) {
+    pub fn for_each_decision(
+        &self,
+        fold: Option<usize>,
+        slots: &[u32],
+        mut visit: impl FnMut(usize, f32),
+    ) {
         let solution = fold.map_or(self.whole, |fold| &self.folds[fold]);
         let [first, second] = &self.pair.slots;
         let mut betas = Vec::new();

@@ -53,7 +53,8 @@ pub(super) struct Solution {
 impl Solution {
     /// Starts from β = 0.
     pub fn reset(&mut self, problem: Problem) {
-        let barred = Cell { rise: Block([-BARRED; LANES]), fall: Block([BARRED; LANES]), ..Cell::default() };
+        let barred =
+            Cell { rise: Block([-BARRED; LANES]), fall: Block([BARRED; LANES]), ..Cell::default() };
         self.cells.clear();
         self.cells.resize(problem.diagonal.len(), barred);
         for (sample, &cost) in problem.costs.iter().enumerate() {
@@ -91,7 +92,8 @@ impl Solution {
     #[inline(always)]
     fn set_beta(&mut self, sample: usize, beta: f32, cost: f32) {
         let (cell, lane) = (&mut self.cells[sample / LANES], sample % LANES);
-        let bar = |is_at_bound: bool, bar: f32| f32::from_bits(u32::from(is_at_bound) * bar.to_bits());
+        let bar =
+            |is_at_bound: bool, bar: f32| f32::from_bits(u32::from(is_at_bound) * bar.to_bits());
         cell.beta.0[lane] = beta;
         cell.rise.0[lane] = bar(beta >= upper(cost), -BARRED);
         cell.fall.0[lane] = bar(beta <= lower(cost), BARRED);
@@ -100,7 +102,8 @@ impl Solution {
     #[inline(always)]
     fn add_to_gradient<S: Simd>(&mut self, simd: S, row: &[Block], factor: f32) {
         for (cell, kernel) in self.cells.iter_mut().zip(row) {
-            cell.gradient.store(kernel.load(simd).mul_add_precise(factor, cell.gradient.load(simd)));
+            cell.gradient
+                .store(kernel.load(simd).mul_add_precise(factor, cell.gradient.load(simd)));
         }
     }
 
@@ -158,7 +161,8 @@ impl Solution {
         for cell in &self.cells {
             let (rise, fall) = (cell.rise.load(simd), cell.fall.load(simd));
             let (gradient, is_free) = (cell.gradient.load(simd), rise.simd_eq(fall));
-            (sum, count) = (is_free.select(sum + gradient, sum), is_free.select(count + 1.0, count));
+            (sum, count) =
+                (is_free.select(sum + gradient, sum), is_free.select(count + 1.0, count));
             (top, bottom) = (top.max(gradient + rise), bottom.min(gradient + fall));
         }
         self.bias = match count.reduce_sum() {
@@ -265,7 +269,8 @@ impl<S: Simd> Greatest<S> {
 
     #[inline(always)]
     fn offer(&mut self, values: f32x16<S>) {
-        self.keys = self.keys.max(f32x16::from_bits(values.to_bits() & !self.tag_mask | self.block));
+        self.keys =
+            self.keys.max(f32x16::from_bits(values.to_bits() & !self.tag_mask | self.block));
         self.block += 1;
     }
 

@@ -12,10 +12,19 @@ impl Task {
     pub fn check(&self, samples: usize, genes: usize) -> Result<(), Malformed> {
         let (training, count) = (&self.training, self.training.samples());
         let ascends = training.rows.is_sorted_by(|a, b| a < b);
-        require((1..=MAX_SAMPLES).contains(&count) && ascends && all_below(&training.rows, samples), "the training rows")?;
+        require(
+            (1..=MAX_SAMPLES).contains(&count) && ascends && all_below(&training.rows, samples),
+            "the training rows",
+        )?;
         require((2..=MAX_CLASSES).contains(&training.classes), "the number of classes")?;
-        require(training.labels.len() == count && all_below(&training.labels, training.classes), "the classes")?;
-        require(training.groups.len() == count && all_below(&training.groups, count), "the groups")?;
+        require(
+            training.labels.len() == count && all_below(&training.labels, training.classes),
+            "the classes",
+        )?;
+        require(
+            training.groups.len() == count && all_below(&training.groups, count),
+            "the groups",
+        )?;
         let check_genes = |list: &[u32]| {
             require((1..=genes).contains(&list.len()) && all_below(list, genes), "a list of genes")
         };
@@ -25,7 +34,10 @@ impl Task {
         };
         match &self.work {
             Work::Rank { filter, .. } => {
-                let has_none = matches!(filter, Filter::Relieff { neighbours: 0 } | Filter::Ensemble { neighbours: 0, .. });
+                let has_none = matches!(
+                    filter,
+                    Filter::Relieff { neighbours: 0 } | Filter::Ensemble { neighbours: 0, .. }
+                );
                 require(!has_none, "the number of neighbours")
             }
             Work::Members { recipe, members, .. } => {
@@ -39,21 +51,34 @@ impl Task {
                 }
             }
             Work::Svm { genes, svm } => check_genes(genes).and(check_svm(svm)),
-            Work::CrossValidate { genes, svm, folds } => check_genes(genes).and(check_svm(svm)).and(check_folds(folds)),
+            Work::CrossValidate { genes, svm, folds } => {
+                check_genes(genes).and(check_svm(svm)).and(check_folds(folds))
+            }
             Work::Particles { search, particles } => {
-                check_genes(&search.pool).and(check_svm(&search.svm)).and(check_folds(&search.folds))?;
+                check_genes(&search.pool)
+                    .and(check_svm(&search.svm))
+                    .and(check_folds(&search.folds))?;
                 require((0.0..=1.0).contains(&search.size_penalty), "the size penalty")?;
                 let words = search.pool.len().div_ceil(64);
                 let spare = (words * 64 - search.pool.len()) as u32;
-                let fits = |subset: &[u64]| subset.len() == words && subset[words - 1].leading_zeros() >= spare;
+                let fits = |subset: &[u64]| {
+                    subset.len() == words && subset[words - 1].leading_zeros() >= spare
+                };
                 let all_fit = particles.iter().all(|particle| fits(&particle.subset));
                 require(particles.len() <= MAX_POPULATION as usize && all_fit, "the particles")
             }
             Work::Predict { classifier, rows } => {
                 require(rows.len() <= samples && all_below(rows, samples), "the rows to predict")?;
-                require((1..=MAX_MEMBERS as usize).contains(&classifier.members.len()), "the list of members")?;
-                let all_svms = classifier.members.iter().all(|member| matches!(member.rule, Rule::Svm(_)));
-                require(classifier.combine == Combine::Vote || all_svms, "the way that members combine")?;
+                require(
+                    (1..=MAX_MEMBERS as usize).contains(&classifier.members.len()),
+                    "the list of members",
+                )?;
+                let all_svms =
+                    classifier.members.iter().all(|member| matches!(member.rule, Rule::Svm(_)));
+                require(
+                    classifier.combine == Combine::Vote || all_svms,
+                    "the way that members combine",
+                )?;
                 classifier.members.iter().try_for_each(|member| self.check_member(member, genes))
             }
         }
@@ -67,37 +92,54 @@ impl Task {
         };
         let check_predictions = |Predictions { classes, scores }: &Predictions, rows: usize| {
             let has_shape = classes.len() == rows && scores.len() == rows * self.training.classes;
-            require(has_shape && all_below(classes, self.training.classes) && all_finite(scores), "the predictions")
+            require(
+                has_shape && all_below(classes, self.training.classes) && all_finite(scores),
+                "the predictions",
+            )
         };
         match (&self.work, outcome) {
             (Work::Rank { .. }, Outcome::Ranking(ranking)) => {
                 let fits = ranking.genes.len() + ranking.dropped as usize <= genes;
                 require(fits && all_below(&ranking.genes, genes), "the ranking")
             }
-            (Work::Members { members: numbers, .. }, Outcome::Members(members)) => check_members(members, numbers.len()),
+            (Work::Members { members: numbers, .. }, Outcome::Members(members)) => {
+                check_members(members, numbers.len())
+            }
             (Work::Svm { .. }, Outcome::Members(members)) => check_members(members, 1),
             (Work::Particles { particles, .. }, Outcome::Fitness { values, .. }) => {
                 let in_range = values.iter().all(|&value| value <= 2.0);
                 require(values.len() == particles.len() && in_range, "the particles' fitness")
             }
-            (Work::CrossValidate { folds, .. }, Outcome::Predictions(found)) => check_predictions(found, folds.len()),
-            (Work::Predict { rows, .. }, Outcome::Predictions(found)) => check_predictions(found, rows.len()),
+            (Work::CrossValidate { folds, .. }, Outcome::Predictions(found)) => {
+                check_predictions(found, folds.len())
+            }
+            (Work::Predict { rows, .. }, Outcome::Predictions(found)) => {
+                check_predictions(found, rows.len())
+            }
             _ => Err(Malformed("the kind of outcome")),
         }
     }
 
     fn check_member(&self, member: &Member, genes: usize) -> Result<(), Malformed> {
         let (samples, classes) = (self.training.samples(), self.training.classes);
-        require(member.genes.len() <= genes.max(samples) && all_below(&member.genes, genes), "a member's genes")?;
+        require(
+            member.genes.len() <= genes.max(samples) && all_below(&member.genes, genes),
+            "a member's genes",
+        )?;
         require(member.weight.is_normal() && member.weight > 0.0, "a member's weight")?;
         let mut ballots = member.out_of_bag.iter();
-        let in_range = ballots.all(|b| (b.position as usize) < samples && usize::from(b.class) < classes);
+        let in_range =
+            ballots.all(|b| (b.position as usize) < samples && usize::from(b.class) < classes);
         require(in_range, "a member's votes")?;
         match &member.rule {
             Rule::Svm(svm) => {
                 let fits = svm.support.len() <= samples && all_below(&svm.support, samples);
                 require(fits && !member.genes.is_empty(), "an SVM's support vectors")?;
-                check_kernel(svm.kernel).and(check_machines(&svm.machines, svm.support.len(), classes))
+                check_kernel(svm.kernel).and(check_machines(
+                    &svm.machines,
+                    svm.support.len(),
+                    classes,
+                ))
             }
             Rule::Tree(tree) => check_tree(tree, member.genes.len(), classes),
         }

@@ -8,14 +8,14 @@ use std::sync::Arc;
 pub use crate::check::Malformed;
 use crate::classifier::{Classifier, Kernel, Member};
 use crate::data::{DataHash, Expression};
+use crate::evaluation::Predictions;
 use crate::predictor::{Predictor, on_rows};
 use crate::prepare::Prepared;
-use crate::search::subset_fitness::SubsetScorer;
-use crate::{ensemble, filters, svm};
-use crate::evaluation::Predictions;
 use crate::random::Stream;
+use crate::search::subset_fitness::SubsetScorer;
 use crate::settings::{Aggregate, MrmrForm, Quality};
 use crate::training::Training;
+use crate::{ensemble, filters, svm};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Task {
@@ -29,17 +29,22 @@ impl Task {
     pub fn run(&self, data: &Expression) -> Outcome {
         let prepared = Prepared::new(data, &self.training);
         match &self.work {
-            Work::Rank { filter, keep } => Outcome::Ranking(filters::rank(prepared, *filter, *keep as usize)),
+            Work::Rank { filter, keep } => {
+                Outcome::Ranking(filters::rank(prepared, *filter, *keep as usize))
+            }
             Work::Members { recipe, members, stream } => {
                 Outcome::Members(ensemble::build(prepared, recipe, members.clone(), *stream))
             }
             Work::Svm { genes, svm } => Outcome::Members(vec![svm::fit(prepared, genes, *svm)]),
-            Work::Particles { search, particles } => SubsetScorer::new(prepared, search).score(particles),
+            Work::Particles { search, particles } => {
+                SubsetScorer::new(prepared, search).score(particles)
+            }
             Work::CrossValidate { genes, svm, folds } => {
                 Outcome::Predictions(svm::cross_validate(prepared, genes, *svm, folds))
             }
             Work::Predict { classifier, rows } => {
-                let predictions = on_rows(data, &self.training, classifier, rows, Predictor::predict);
+                let predictions =
+                    on_rows(data, &self.training, classifier, rows, Predictor::predict);
                 Outcome::Predictions(predictions.into_iter().collect())
             }
         }
