@@ -79,6 +79,18 @@ pub async fn connect(
     Ok(CoordinatorClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES))
 }
 
+/// Says what was tried and what to change, with `advice` for an address that may be wrong.
+pub fn explain(address: &str, cause: &str, advice: &str) -> String {
+    match cause.contains("certificate") {
+        true => format!(
+            "the server at {address} does not have this access file ({cause}); check --access"
+        ),
+        false => {
+            format!("cannot reach {address} ({cause}); if the coordinator is running, {advice}")
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

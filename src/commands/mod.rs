@@ -1,7 +1,10 @@
 //! The command line.
 
+pub mod access;
 mod inspect;
 mod report;
+mod status;
+mod worker;
 
 use clap::{Parser, Subcommand};
 
@@ -26,6 +29,12 @@ enum Command {
     Report(report::Args),
     /// Show how a data file is read
     Inspect(Box<inspect::Args>),
+    /// Run tasks for a coordinator until its study has finished
+    Worker(worker::Args),
+    /// Show a coordinator's progress and workers
+    Status(status::Args),
+    /// Manage access files
+    Access(access::Args),
 }
 
 impl Cli {
@@ -34,6 +43,9 @@ impl Cli {
         match self.command {
             Command::Report(args) => args.run(),
             Command::Inspect(args) => args.run(),
+            Command::Worker(args) => args.run(),
+            Command::Status(args) => args.run(),
+            Command::Access(args) => args.run(),
         }
     }
 }

@@ -1,0 +1,70 @@
+//! Polls methods on rayon's threads, and sends the tasks of many polls in one message.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering::SeqCst;
+
+use async_task::{Builder, Runnable, Task};
+
+use super::Pool;
+
+/// While polls keep coming, their tasks are held back for at most this many seconds.
+const LONGEST_HOLD: f64 = 0.002;
+
+thread_local! {
+    static IS_POLLING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether the end of a poll on this thread will see to dispatching.
+pub fn is_polling() -> bool {
+    IS_POLLING.get()
+}
+
+impl Pool {
+    /// Runs `future` on rayon's threads, so that its mathematics obeys `--threads`. Dropping the
+    /// handle cancels it, and a panic reaches whoever awaits the handle.
+    pub fn spawn<T: Send + 'static>(
+        &self,
+        future: impl Future<Output = T> + Send + 'static,
+    ) -> Task<T> {
+        let pool = self.clone();
+        let schedule = move |runnable: Runnable| {
+            let pool = pool.clone();
+            pool.0.ready.fetch_add(1, SeqCst);
+            rayon::spawn(move || pool.poll(runnable));
+        };
+        let (runnable, task) = Builder::new().propagate_panic(true).spawn(|()| future, schedule);
+        runnable.schedule();
+        task
+    }
+
+    fn poll(&self, runnable: Runnable) {
+        self.0.ready.fetch_sub(1, SeqCst);
+        self.in_one_batch(|| _ = runnable.run());
+    }
+
+    /// Does `work`, and leaves what it submits for the last of the ready futures to send.
+    pub(super) fn in_one_batch(&self, work: impl FnOnce()) {
+        let was_polling = IS_POLLING.replace(true);
+        work();
+        IS_POLLING.set(was_polling);
+        if self.0.executor.is_none() {
+            let state = self.state();
+            if self.ready() == 0 || self.now() - state.dispatched > LONGEST_HOLD {
+                self.dispatch(state);
+            }
+        }
+    }
+
+    /// Keeps futures that `wake` makes ready from sending their tasks before it has woken all.
+    pub(super) fn waking_together(&self, wake: impl FnOnce()) {
+        self.in_one_batch(|| {
+            self.0.ready.fetch_add(1, SeqCst);
+            wake();
+            self.0.ready.fetch_sub(1, SeqCst);
+        });
+    }
+
+    pub(super) fn ready(&self) -> usize {
+        self.0.ready.load(SeqCst)
+    }
+}
