@@ -1,6 +1,8 @@
 //! Plans a study, runs its methods over workers and journals the fits.
 
+pub mod evaluate;
 pub mod journal;
+mod methods;
 pub mod pool;
 pub mod record;
 pub mod results;
