@@ -1,6 +1,5 @@
 //! `genequorum report`: the tables, figures and report of a study, from its journal alone.
 
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
 use genequorum_coordinator::journal::JournalError;
@@ -24,11 +23,6 @@ impl Args {
                 false => Failure::Other(error),
             })?;
         tracing::info!("wrote {}", self.folder.join("report.html").display());
-        match std::io::stdout().write_all(table.as_bytes()) {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                Err(Failure::Other(error.into()))
-            }
-            _ => Ok(()),
-        }
+        Ok(crate::text::print(|out| out.write_all(table.as_bytes()))?)
     }
 }

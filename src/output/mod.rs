@@ -14,6 +14,21 @@ use genequorum_coordinator::results::Accumulator;
 
 pub use self::file::write_whole;
 
+/// Every name that [`publish`] writes directly in a study's folder.
+pub const FILES: &[&str] = &[
+    "summary.csv",
+    "predictions.csv",
+    "genes.csv",
+    "repeats.csv",
+    "classes.csv",
+    "confusion.csv",
+    "samples.csv",
+    "comparisons.csv",
+    "permutations.csv",
+    "report.html",
+    "figures",
+];
+
 /// Writes everything that follows from the journal in `folder`, whether or not its study has
 /// finished, and returns the short table for standard output.
 pub fn publish(folder: &Path) -> anyhow::Result<String> {
