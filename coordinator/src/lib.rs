@@ -8,3 +8,4 @@ pub mod record;
 pub mod results;
 pub mod scheduler;
 pub mod server;
+pub mod study;

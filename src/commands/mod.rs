@@ -3,6 +3,7 @@
 pub mod access;
 mod inspect;
 mod report;
+mod run;
 mod status;
 mod worker;
 
@@ -25,6 +26,8 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Evaluate methods on repeated splits, and fit their final models
+    Run(Box<run::Args>),
     /// Rebuild a study's tables, figures and report from its journal
     Report(report::Args),
     /// Show how a data file is read
@@ -41,6 +44,7 @@ impl Cli {
     pub fn run(self) -> Result<(), Failure> {
         logging::init(self.log_format);
         match self.command {
+            Command::Run(args) => args.run(),
             Command::Report(args) => args.run(),
             Command::Inspect(args) => args.run(),
             Command::Worker(args) => args.run(),

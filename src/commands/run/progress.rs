@@ -1,0 +1,154 @@
+//! How far a study has come: a bar on a terminal, and otherwise a steady line in the log.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use genequorum_coordinator::pool::Pool;
+use genequorum_coordinator::record::Arm;
+use genequorum_coordinator::study::ArmResult;
+use genequorum_shared::method::Protocol;
+use indicatif::{ProgressBar, ProgressStyle};
+use tracing::{info, warn};
+
+use crate::logging;
+use crate::text::counted;
+
+const LINE_EVERY: Duration = Duration::from_secs(10);
+const SAMPLE_EVERY: Duration = Duration::from_millis(250);
+/// The rate is taken over this long, so that it follows the workers as they come and go.
+const WINDOW: Duration = Duration::from_secs(120);
+
+pub struct Progress {
+    total: u64,
+    pool: Pool,
+    bar: Option<ProgressBar>,
+    /// The fits that were done at moments of the recent past, oldest first.
+    samples: VecDeque<(Instant, u64)>,
+    last_line: Instant,
+}
+
+impl Progress {
+    pub fn new(done: u64, total: u64, pool: Pool) -> Self {
+        let bar = logging::is_watched().then(|| {
+            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} fits, {msg}");
+            ProgressBar::new(total)
+                .with_position(done)
+                .with_style(style.expect("it is well formed"))
+        });
+        logging::set_bar(bar.clone());
+        let now = Instant::now();
+        Self { total, pool, bar, samples: [(now, done)].into(), last_line: now }
+    }
+
+    pub fn update(&mut self, done: u64) {
+        let now = Instant::now();
+        if self.samples.back().is_some_and(|&(then, _)| now - then < SAMPLE_EVERY) {
+            return;
+        }
+        self.samples.push_back((now, done));
+        // Fits that take longer than the window must still give a rate.
+        while self.samples.get(1).is_some_and(|&(then, past)| now - then > WINDOW && past < done) {
+            self.samples.pop_front();
+        }
+        // A long stall needs only its two ends.
+        if let Some(third) = self.samples.len().checked_sub(3)
+            && self.samples[third].1 == done
+        {
+            self.samples.remove(third + 1);
+        }
+        if let Some(bar) = &self.bar {
+            bar.set_position(done);
+            bar.set_message(self.pace(done).to_string());
+        } else if now - self.last_line >= LINE_EVERY {
+            self.last_line = now;
+            self.log(done);
+        }
+    }
+
+    /// Takes the bar away, and logs where the study stands.
+    pub fn finish(self, done: u64) {
+        logging::set_bar(None);
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        self.log(done);
+    }
+
+    fn pace(&self, done: u64) -> Pace {
+        let (then, past) = self.samples[0];
+        let rate = (done - past) as f64 / then.elapsed().as_secs_f64().max(1e-6);
+        let seconds_left = match self.total - done {
+            0 => Some(0),
+            left => (rate > 0.0).then(|| (left as f64 / rate).ceil() as u64),
+        };
+        Pace { rate, seconds_left, workers: self.pool.workers(), cores: self.pool.cores() }
+    }
+
+    fn log(&self, done: u64) {
+        let (pace, total) = (self.pace(done), self.total);
+        info!(
+            event = "progress",
+            done,
+            total,
+            fits_per_second = pace.rate,
+            seconds_left = pace.seconds_left,
+            workers = pace.workers,
+            cores = pace.cores,
+            "{done} of {total} fits done, {pace}"
+        );
+    }
+}
+
+struct Pace {
+    rate: f64,
+    seconds_left: Option<u64>,
+    workers: usize,
+    cores: usize,
+}
+
+impl std::fmt::Display for Pace {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let left = match self.seconds_left {
+            None => "unknown time".to_owned(),
+            Some(seconds @ ..60) => format!("{seconds} s"),
+            Some(seconds @ ..3600) => format!("{} min {} s", seconds / 60, seconds % 60),
+            Some(seconds) => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
+        };
+        let digits = if self.rate < 1.0 { 3 } else { 1 };
+        let (workers, cores) = (counted(self.workers, "worker"), counted(self.cores, "core"));
+        write!(f, "{:.digits$} fits/s, {left} left, {workers}, {cores}", self.rate)
+    }
+}
+
+pub fn log_result(arm: &Arm, result: &ArmResult) {
+    let id = &arm.id;
+    let optimistic = id.protocol == Protocol::Paper;
+    let protocol = if optimistic { "paper protocol, optimistic" } else { "honest" };
+    let name = format!("{} {} {}", id.dataset, id.method, id.setting);
+    let name = format!("{} ({protocol})", name.trim_end());
+    let dropped = match result.dropped_genes {
+        (_, 0) => String::new(),
+        (fewest, most) => {
+            let from = if fewest < most { format!("{fewest} to ") } else { String::new() };
+            let most = counted(most as usize, "gene");
+            format!("; each fit dropped {from}{most} as constant, missing or barely expressed")
+        }
+    };
+    info!(
+        event = "result",
+        dataset = id.dataset,
+        method = id.method.name(),
+        setting = id.setting,
+        protocol = id.protocol.name(),
+        optimistic,
+        accuracy = result.accuracy,
+        fits = result.fits,
+        dropped_genes = result.dropped_genes.1,
+        capped = result.capped,
+        "{name}: accuracy {:.1}% over {}{dropped}",
+        100.0 * result.accuracy,
+        counted(result.fits as usize, "fit")
+    );
+    if result.capped > 0 {
+        let problems = counted(result.capped as usize, "SVM problem");
+        warn!(event = "capped", "{name}: {problems} stopped at the cap on iterations, unconverged");
+    }
+}

@@ -1,0 +1,106 @@
+//! Reads study files, and writes the one that repeats a study.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use genequorum_shared::method::Method;
+use toml::{Table, Value};
+
+use super::request::{FORMAT, Request};
+
+const LARGEST_FILE: u64 = 16 << 20;
+
+pub fn is_study_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+}
+
+/// Reads a study file. Its paths start from `data` if that is given, and come back absolute.
+pub fn read(path: &Path, data: Option<&Path>) -> Result<Request> {
+    let read = || {
+        let mut text = String::new();
+        File::open(path)?.take(LARGEST_FILE + 1).read_to_string(&mut text)?;
+        ensure!(text.len() as u64 <= LARGEST_FILE, "it is larger than 16 MiB");
+        let mut request = parse(&text)?;
+        let beside = path.parent().unwrap_or(Path::new(""));
+        let own = beside.join(request.data.take().unwrap_or_default());
+        for dataset in &mut request.datasets {
+            for (_, file) in dataset.files_mut() {
+                *file = std::path::absolute(data.unwrap_or(&own).join(&*file))?;
+            }
+        }
+        Ok(request)
+    };
+    read().with_context(|| path.display().to_string())
+}
+
+fn parse(text: &str) -> Result<Request> {
+    // A later format is told apart before any of its keys can be taken for a mistake.
+    match text.parse::<Table>()?.get("format") {
+        Some(format) if *format == FORMAT.into() => {}
+        Some(format) => bail!("it has format {format}, and this release reads format {FORMAT}"),
+        None => bail!("a study file must start with `format = {FORMAT}`"),
+    }
+    let mut request: Request = toml::from_str(text)?;
+    ensure!(!request.datasets.is_empty(), "it has no [[dataset]]");
+    let methods = request.methods.as_deref().unwrap_or(Method::DEFAULT);
+    for method in request.sweeps.iter().flat_map(|sweep| sweep.methods.iter().flatten()) {
+        ensure!(methods.contains(method), "a sweep names {method}, which is not among the methods");
+    }
+    ensure!(request.design.split.is_none(), "a split belongs in its [[dataset]]");
+    for design in request.datasets.iter().map(|data| &data.design).chain([&request.design]) {
+        ensure!(design.given() < 2, "give one of folds, holdout and split");
+    }
+
+    let sweeps = request.sweeps.iter_mut().map(|sweep| &mut sweep.settings);
+    let datasets = request.datasets.iter_mut().map(|dataset| &mut dataset.settings);
+    for settings in sweeps.chain(datasets).chain([&mut request.settings]) {
+        *settings = with_dotted_keys(std::mem::take(settings))?;
+    }
+    Ok(request)
+}
+
+/// TOML reads `nmi.genes = 50` as a table within a table, and `"nmi.genes" = 50` as one key.
+fn with_dotted_keys(settings: Table) -> Result<Table> {
+    let mut flat = Table::new();
+    for (key, value) in settings {
+        let entries = match value {
+            Value::Table(inner) => {
+                inner.into_iter().map(|(k, v)| (format!("{key}.{k}"), v)).collect()
+            }
+            value => vec![(key, value)],
+        };
+        for (key, value) in entries {
+            ensure!(flat.insert(key.clone(), value).is_none(), "{key} is given twice");
+        }
+    }
+    Ok(flat)
+}
+
+/// The text of a study file for a resolved `request`, whose paths are absolute. They are written
+/// relative to one folder, so that `--data` can stand in for it.
+pub fn text(mut request: Request, id: &str) -> Result<String> {
+    let mut files: Vec<&mut PathBuf> = (request.datasets.iter_mut())
+        .flat_map(|dataset| dataset.files_mut().map(|(_, file)| file))
+        .collect();
+    let holds_all = |folder: &&Path| files.iter().all(|file| file.starts_with(folder));
+    let folder =
+        files[0].ancestors().skip(1).find(holds_all).map(Path::to_owned).unwrap_or_default();
+    // TOML is UTF-8. A path that is not can still be read through `--data`.
+    let as_text = |path: &Path| PathBuf::from(path.to_string_lossy().as_ref());
+    for file in &mut files {
+        **file = as_text(file.strip_prefix(&folder)?);
+    }
+    request.data = Some(as_text(&folder));
+    Ok(format!(
+        "{}\n# To repeat it: genequorum run study.toml --out NEW_FOLDER [--data DATA_FOLDER]\n\n{}",
+        heading(id),
+        toml::to_string(&request)?
+    ))
+}
+
+/// The first line of the file that is written for the study `id`.
+pub fn heading(id: &str) -> String {
+    format!("# genequorum study {id}")
+}

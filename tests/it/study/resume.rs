@@ -1,0 +1,128 @@
+//! Whatever stops a study, the same command finishes it with the same bytes.
+
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use super::*;
+
+const SMALL: &str = "run toy.csv --method relieff --repeats 2 --folds 3";
+/// Long enough to be stopped part of the way through.
+const LONG: &str = "run toy.csv --method linear-svm,relieff --repeats 60 --threads 1";
+
+/// Starts a study, and waits until a new journal file of its own holds some fits.
+fn start(scratch: &Scratch, arguments: &str, folder: &str) -> Child {
+    let earlier = journal_files(scratch, folder).len();
+    let mut command = scratch.command(&format!("{arguments} --out {folder}"));
+    let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let deadline = Instant::now() + Duration::from_secs(60);
+    let length = || Some(journal_files(scratch, folder).get(earlier)?.metadata().ok()?.len());
+    while length().is_none_or(|length| length < 10_000) {
+        assert!(Instant::now() < deadline, "no fit was journaled");
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    child
+}
+
+#[test]
+fn a_damaged_journal_costs_only_the_damaged_fits() {
+    let scratch = toy();
+    scratch.expect(0, &format!("{SMALL} --out whole"));
+    let expected = scratch.results("whole");
+    let journal = fs::read(&journal_files(&scratch, "whole")[0]).unwrap();
+    let lines: Vec<&[u8]> = journal.split_inclusive(|&byte| byte == b'\n').collect();
+    let is_fit = |line: &[u8]| line[17..].starts_with(b"fit ");
+    let fits_in = |lines: &[&[u8]]| lines.iter().filter(|line| is_fit(line)).count() as u64;
+    assert_eq!(fits_in(&lines), 6);
+
+    let mut cases = Vec::new();
+    for (count, line) in lines.iter().enumerate() {
+        let before = lines[..count].concat();
+        cases.push(([&before, &line[..line.len() / 2]].concat(), fits_in(&lines[..count])));
+        cases.push((before.clone(), fits_in(&lines[..count])));
+        let mut zeroed = journal.clone();
+        zeroed[before.len() + 20..][..line.len() - 20].fill(0);
+        cases.push((zeroed, 6 - u64::from(is_fit(line))));
+    }
+    for (case, (damaged, spared)) in cases.into_iter().enumerate() {
+        let folder = format!("case{case}");
+        fs::create_dir_all(scratch.path(&folder).join("journal")).unwrap();
+        scratch.write(&format!("{folder}/journal/000001-0.journal"), damaged);
+        assert_eq!(reused(&scratch, &format!("{SMALL} --out {folder}")), spared, "case {case}");
+        assert_eq!(scratch.results(&folder), expected, "case {case}");
+    }
+}
+
+#[test]
+fn results_whose_journal_is_lost_are_redone_only_by_their_own_study() {
+    let scratch = toy();
+    scratch.expect(0, &format!("{SMALL} --out out"));
+    let expected = scratch.results("out");
+    fs::write(&journal_files(&scratch, "out")[0], "").unwrap();
+    assert_mentions(&scratch.expect(2, &format!("{SMALL} --seed 1 --out out")).1, &["no journal"]);
+    assert_eq!(reused(&scratch, &format!("{SMALL} --out out")), 0);
+    assert_eq!(scratch.results("out"), expected);
+}
+
+#[cfg(unix)]
+#[test]
+fn signals_and_a_second_coordinator_change_no_byte() {
+    let scratch = toy();
+    scratch.expect(0, &format!("{LONG} --out calm"));
+    for (signal, status) in [("KILL", None), ("TERM", Some(75)), ("INT", Some(75))] {
+        let mut child = start(&scratch, LONG, "out");
+        let kill = format!("kill -{signal} {}", child.id());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert_eq!(child.wait().unwrap().code(), status, "SIG{signal}");
+        assert!(!scratch.path("out/summary.csv").exists());
+    }
+    let mut other = start(&scratch, LONG, "out");
+    assert!(reused(&scratch, &format!("{LONG} --out out")) > 0);
+    assert!(other.wait().unwrap().success());
+    assert_eq!(scratch.results("out"), scratch.results("calm"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_journal_that_cannot_grow_stops_the_study_and_keeps_its_fits() {
+    let scratch = toy();
+    let study = "run toy.csv --method linear-svm --repeats 10";
+    // With the signal ignored, a write past the limit fails as it would on a full disk.
+    let limited = format!("trap '' XFSZ; ulimit -f 32; exec \"$0\" {study} --out out");
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", &limited, env!("CARGO_BIN_EXE_genequorum")]).current_dir(scratch.path(""));
+    let output = shell.output().unwrap();
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(1), "{log}");
+
+    let kept = reused(&scratch, &format!("{study} --out out"));
+    assert_mentions(&log, &["cannot write", &format!("holds {kept} of 100 fits")]);
+    scratch.expect(0, &format!("{study} --out calm"));
+    assert!(kept > 0 && scratch.results("out") == scratch.results("calm"));
+}
+
+#[test]
+fn a_grown_plan_reuses_its_fits_and_equals_a_fresh_one() {
+    let scratch = toy();
+    scratch.write("more.csv", table(18, 20, 3, 6, 2));
+    let common = format!("--folds 3 {QUICK}");
+    let small = "toy.csv --method nmi-tlbo --sweep ensemble.members=4 --repeats 1 --permutations 1";
+    let large = "more.csv toy.csv --method relieff,nmi-tlbo --sweep ensemble.members=6,4 \
+                 --protocol paper,honest --repeats 2 --permutations 2";
+    scratch.expect(0, &format!("run {small} {common} --out grown"));
+    assert_eq!(reused(&scratch, &format!("run {large} {common} --out grown")), 6);
+    scratch.expect(0, &format!("run {large} {common} --out fresh"));
+    assert_eq!(scratch.results("grown"), scratch.results("fresh"));
+}
+
+#[test]
+fn a_finished_study_does_no_fit_again_and_restores_lost_results() {
+    let scratch = toy();
+    let (table, _) = scratch.expect(0, &format!("{SMALL} --out out"));
+    let expected = scratch.results("out");
+    fs::remove_file(scratch.path("out/summary.csv")).unwrap();
+    fs::remove_file(scratch.path("out/models/toy.relieff.json")).unwrap();
+    assert_eq!(scratch.expect(0, &format!("{SMALL} --out out")).0, table);
+    assert_eq!(scratch.results("out"), expected);
+    let second = fs::read_to_string(&journal_files(&scratch, "out")[1]).unwrap();
+    assert_eq!(second.lines().count(), 2, "more than a format and a start");
+}
