@@ -13,26 +13,12 @@ use genequorum_shared::model::Model;
 use super::plan::Plan;
 use super::study_file;
 use crate::failure::Failure;
-use crate::output::write_whole;
+use crate::output::{self, write_whole};
 use crate::text::{file_stem, listed};
 
 const STUDY_FILE: &str = "study.toml";
 const LOG: &str = "genequorum.log";
 const MODELS: &str = "models";
-/// What `output::publish` writes.
-const PUBLISHED: [&str; 11] = [
-    "summary.csv",
-    "predictions.csv",
-    "genes.csv",
-    "repeats.csv",
-    "classes.csv",
-    "confusion.csv",
-    "samples.csv",
-    "comparisons.csv",
-    "permutations.csv",
-    "report.html",
-    "figures",
-];
 
 pub struct Folder(pub PathBuf);
 
@@ -88,7 +74,7 @@ impl Folder {
         let mut in_the_way = Vec::new();
         for entry in entries.map_err(Failure::Usage)?.flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            let mut ours = [STUDY_FILE, MODELS, LOG].iter().chain(&PUBLISHED);
+            let mut ours = [STUDY_FILE, MODELS, LOG].iter().chain(output::FILES);
             let is_empty = match fs::read_dir(entry.path()) {
                 Ok(mut inner) => inner.next().is_none(),
                 Err(_) => entry.metadata().is_ok_and(|file| file.len() == 0),
