@@ -22,6 +22,8 @@ pub mod splits;
 pub mod statistics;
 mod svm;
 pub mod task;
+#[cfg(test)]
+mod testing;
 pub mod training;
 pub mod transform;
 

@@ -2,6 +2,8 @@
 
 pub mod ibpso;
 pub mod subset_fitness;
+#[cfg(test)]
+mod tests;
 pub mod tlbo;
 pub mod vote_fitness;
 

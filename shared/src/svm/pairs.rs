@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::solver::{Problem, Solution, solve, start_without};
+use super::solver::{Problem, SLACK, Solution, solve, start_without};
 use super::voting::class_pairs;
 use crate::classifier::Machine;
 use crate::gram::Square;
@@ -159,7 +159,7 @@ impl Solved<'_> {
 
     /// The solution on all samples, with its vectors named by slot.
     pub fn machine(&self) -> Machine {
-        let support = self.whole.betas().enumerate().filter(|&(_, beta)| beta != 0.0);
+        let support = self.whole.betas().enumerate().filter(|&(_, beta)| beta.abs() >= SLACK);
         let (vectors, coefficients) =
             support.map(|(sample, beta)| (self.pair.slot(sample) as u32, beta)).unzip();
         Machine { vectors, coefficients, bias: self.whole.bias }

@@ -15,6 +15,8 @@ use crate::simd::{Block, LANES, flat};
 const TOLERANCE: f32 = 1e-3;
 /// Stands in for the curvature between two equal samples.
 const LEAST_CURVATURE: f32 = 1e-6;
+/// A β this close to its bound is on it. Rounding must not free a sample, as that moves the bias.
+pub(super) const SLACK: f32 = 2e-5;
 /// Added to a gradient, it takes the sample out of a search for the greatest or least.
 const BARRED: f32 = 1e30;
 
@@ -61,6 +63,10 @@ impl Solution {
             self.cells[sample / LANES].gradient.0[sample % LANES] = cost.signum();
             self.set_beta(sample, 0.0, cost);
         }
+        self.open();
+    }
+
+    fn open(&mut self) {
         (self.rising, self.falling, self.step, self.is_open) = (0, 0, 0.0, true);
     }
 
@@ -95,8 +101,8 @@ impl Solution {
         let bar =
             |is_at_bound: bool, bar: f32| f32::from_bits(u32::from(is_at_bound) * bar.to_bits());
         cell.beta.0[lane] = beta;
-        cell.rise.0[lane] = bar(beta >= upper(cost), -BARRED);
-        cell.fall.0[lane] = bar(beta <= lower(cost), BARRED);
+        cell.rise.0[lane] = bar(upper(cost) - beta < SLACK, -BARRED);
+        cell.fall.0[lane] = bar(beta - lower(cost) < SLACK, BARRED);
     }
 
     #[inline(always)]
@@ -148,9 +154,8 @@ impl Solution {
         let (ceiling, floor) = (upper(problem.costs[i]), lower(problem.costs[j]));
         let (headroom, legroom) = (ceiling - self.beta(i), self.beta(j) - floor);
         self.step = lesser(ideal, lesser(headroom, legroom));
-        // Measured from the bound, a full step lands on it exactly.
-        self.set_beta(i, ceiling - (headroom - self.step), problem.costs[i]);
-        self.set_beta(j, floor + (legroom - self.step), problem.costs[j]);
+        self.set_beta(i, self.beta(i) + self.step, problem.costs[i]);
+        self.set_beta(j, self.beta(j) - self.step, problem.costs[j]);
     }
 
     /// libsvm's offset: the mean gradient of the free samples, or the middle of its allowed range.
@@ -193,7 +198,7 @@ pub(super) fn start_without<S: Simd>(
         }
     }
     // Σβ must be 0 again, so what was freed goes to the samples that want it most.
-    while freed != 0.0 {
+    while f32::abs(freed) > SLACK / 4.0 {
         let mut best = Greatest::new(simd, solution.cells.len());
         for cell in &solution.cells {
             best.offer(match freed > 0.0 {
@@ -212,7 +217,7 @@ pub(super) fn start_without<S: Simd>(
         solution.add_to_gradient(simd, problem.kernel.row(sample), before - after);
         freed = wanted - after;
     }
-    (solution.step, solution.is_open) = (0.0, true);
+    solution.open();
 }
 
 /// Solves the open `solutions` in lockstep. One iteration is a chain of dependent instructions,
