@@ -8,6 +8,7 @@ mod status;
 mod worker;
 
 use clap::{Parser, Subcommand};
+use genequorum_shared::simd::InstructionSet;
 
 use crate::failure::Failure;
 use crate::logging::{self, LogFormat};
@@ -22,6 +23,10 @@ pub struct Cli {
     #[arg(long, global = true, value_enum, default_value_t, value_name = "FORMAT")]
     #[arg(help_heading = "Logging")]
     log_format: LogFormat,
+
+    /// Use this instruction set (avx512, avx2, neon or portable) and not the best one there is
+    #[arg(long, global = true, value_name = "SET", hide_short_help = true)]
+    simd: Option<InstructionSet>,
 }
 
 #[derive(Debug, Subcommand)]
@@ -43,6 +48,7 @@ enum Command {
 impl Cli {
     pub fn run(self) -> Result<(), Failure> {
         logging::init(self.log_format);
+        self.simd.map_or(Ok(()), InstructionSet::select).map_err(Failure::usage)?;
         match self.command {
             Command::Run(args) => args.run(),
             Command::Report(args) => args.run(),
