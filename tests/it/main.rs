@@ -1,4 +1,6 @@
 //! Tests that drive the real program. They are one binary, so that linking stays cheap.
 
+#[cfg(unix)]
+mod cluster;
 mod study;
 pub mod support;

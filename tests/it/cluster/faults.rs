@@ -1,0 +1,101 @@
+//! Whatever is killed, the results are those of an undisturbed run.
+
+use super::*;
+
+#[test]
+fn two_threads_give_the_bytes_of_one() {
+    let scratch = with_data();
+    scratch.expect(0, &format!("{STUDY} --out out --threads 2"));
+    assert_eq!(scratch.results("out"), *UNDISTURBED);
+}
+
+#[test]
+fn three_workers_give_the_bytes_of_one_thread() {
+    let scratch = with_data();
+    let early = start(&scratch, WORKER);
+    early.says("waiting for the coordinator");
+    let coordinator = coordinator(&scratch, &format!("{STUDY} --log-format json"));
+    early.says("dataset received");
+    // Each is paused until all have tasks, so that none can finish the study alone.
+    early.signal("STOP");
+    let second = busy_worker(&scratch);
+    second.signal("STOP");
+    let workers = [early, second, busy_worker(&scratch)];
+    workers.iter().for_each(|worker| worker.signal("CONT"));
+    let log = coordinator.exits(0);
+    for worker in workers {
+        assert_eq!(worker.exits(0).matches("dataset received").count(), 1);
+    }
+    assert_eq!(scratch.results("out"), *UNDISTURBED);
+
+    let events = log.lines().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+    let shares: Vec<f64> = events.filter_map(|event| event["share"].as_f64()).collect();
+    assert!((shares.iter().sum::<f64>() - 1.0).abs() < 0.01, "{log}");
+    assert_eq!(shares.len(), 3, "{log}");
+}
+
+#[test]
+fn a_killed_worker_and_a_stopped_one_leave_their_tasks_to_the_next() {
+    let scratch = with_data();
+    let coordinator = coordinator(&scratch, STUDY);
+    busy_worker(&scratch).signal("KILL");
+    assert!(!coordinator.says("worker lost").contains("reassigned=0"));
+
+    let stopped = busy_worker(&scratch);
+    stopped.signal("TERM");
+    stopped.exits(75);
+    assert!(coordinator.says("worker left").contains("told to stop"));
+    coordinator.says("no worker is connected");
+    assert_eq!(status(&scratch)["state"], "waiting");
+
+    start(&scratch, WORKER).exits(0);
+    coordinator.exits(0);
+    assert_eq!(scratch.results("out"), *UNDISTURBED);
+}
+
+#[test]
+fn a_frozen_worker_does_not_hold_up_the_end() {
+    let scratch = with_data();
+    let coordinator = coordinator(&scratch, &format!("{STUDY} --silence 3600"));
+    let frozen = busy_worker(&scratch);
+    frozen.signal("STOP");
+    start(&scratch, WORKER).exits(0);
+    assert!(!coordinator.exits(0).contains("worker lost"));
+    assert_eq!(scratch.results("out"), *UNDISTURBED);
+    frozen.signal("CONT");
+    frozen.exits(0);
+}
+
+#[test]
+fn a_frozen_worker_is_dropped_and_rejoins_without_a_second_download() {
+    let scratch = with_data();
+    let coordinator = coordinator(&scratch, &format!("{STUDY} --silence 1"));
+    let worker = busy_worker(&scratch);
+    worker.signal("STOP");
+    coordinator.says("worker lost");
+    worker.signal("CONT");
+    coordinator.exits(0);
+    assert_eq!(worker.exits(0).matches("dataset received").count(), 1);
+    assert_eq!(scratch.results("out"), *UNDISTURBED);
+}
+
+#[test]
+fn a_worker_follows_a_killed_or_stopped_coordinator_to_its_new_address() {
+    let scratch = with_data();
+    let killed = coordinator(&scratch, STUDY);
+    let worker = busy_worker(&scratch);
+    killed.signal("KILL");
+    worker.says("coordinator lost");
+    scratch.expect(1, "status --access key");
+
+    let stopped = coordinator(&scratch, STUDY);
+    stopped.says("worker joined");
+    worker.signal("STOP");
+    stopped.signal("TERM");
+    stopped.exits(75);
+    worker.signal("CONT");
+
+    coordinator(&scratch, STUDY).exits(0);
+    assert_eq!(worker.exits(0).matches("joined").count(), 3);
+    assert_eq!(scratch.results("out"), *UNDISTURBED);
+}
