@@ -91,6 +91,16 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Re
     }
 }
 
+/// Writes a table to standard output, as [`print`] does.
+pub fn print_csv(
+    write: impl FnOnce(&mut csv::Writer<Vec<u8>>) -> csv::Result<()>,
+) -> anyhow::Result<()> {
+    let mut table = csv::Writer::from_writer(Vec::new());
+    write(&mut table)?;
+    let bytes = table.into_inner()?;
+    print(|out| out.write_all(&bytes))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,6 +2,8 @@
 
 pub mod access;
 mod inspect;
+mod predict;
+mod rank;
 mod report;
 mod run;
 mod status;
@@ -37,6 +39,10 @@ enum Command {
     Report(report::Args),
     /// Show how a data file is read
     Inspect(Box<inspect::Args>),
+    /// Rank the genes by ReliefF, mRMR and correlation, as CSV
+    Rank(Box<rank::Args>),
+    /// Apply a saved model to new samples, and validate it if they have classes
+    Predict(Box<predict::Args>),
     /// Run tasks for a coordinator until its study has finished
     Worker(worker::Args),
     /// Show a coordinator's progress and workers
@@ -53,6 +59,8 @@ impl Cli {
             Command::Run(args) => args.run(),
             Command::Report(args) => args.run(),
             Command::Inspect(args) => args.run(),
+            Command::Rank(args) => args.run(),
+            Command::Predict(args) => args.run(),
             Command::Worker(args) => args.run(),
             Command::Status(args) => args.run(),
             Command::Access(args) => args.run(),

@@ -154,8 +154,13 @@ pub fn assemble(
     let mut labels = class.map(classes::categories);
     let mut keep = vec![true; samples.len()];
     left_out.annotations.extend(leave_out(&mut keep, &samples, |at| is_ignored(&samples[at])));
-    if let Some(labels) = &labels {
+    if let Some((labels, class)) = labels.as_ref().zip(class) {
         if !is_for_model {
+            ensure!(
+                class.known().next().is_some(),
+                "{} is blank for every sample",
+                quoted(&class.name)
+            );
             left_out.unlabelled_samples = leave_out(&mut keep, &samples, |at| labels[at].is_none());
         }
         if !options.classes.is_empty() {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result, bail};
 use genequorum_shared::data::{Factor, MAX_CLASSES};
+use unicode_normalization::UnicodeNormalization;
 
 use super::names::{Role, alike, key, role};
 use super::number::is_gap;
@@ -14,7 +15,9 @@ use crate::text::{listed, quoted};
 
 /// What the spellings of one category share: `Tumor` and `tumor `, or `1` and `1.0`.
 pub fn category(cell: &str) -> String {
-    whole(cell).split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+    let plain: String = whole(cell).nfkc().flat_map(char::to_lowercase).collect();
+    let words = plain.trim_end_matches(['.', '\0']).split_whitespace();
+    words.collect::<Vec<_>>().join(" ")
 }
 
 fn whole(cell: &str) -> &str {

@@ -9,7 +9,7 @@ use super::names::{Role, alike, role};
 use super::records::{Batch, Cells, Records};
 use super::table::{Column, Matrix};
 use super::{Decimal, Orientation, number};
-use crate::text::quoted;
+use crate::text::{counted, quoted};
 
 /// The most cells that one batch of records may add.
 const BATCH_CELLS: usize = 1 << 22;
@@ -210,7 +210,8 @@ impl RowParser<'_> {
         let is_full = column == values.len();
         if !is_full {
             let text = String::from_utf8_lossy(record);
-            let is_prose = column == 1 && text.trim().contains(' ');
+            let is_prose =
+                column == 1 && (text.trim().contains(' ') || !text.contains(char::is_alphanumeric));
             if is_prose || text.starts_with(['#', '!']) {
                 return Ok(Parsed::Remark(text.trim().to_owned()));
             }
@@ -219,7 +220,8 @@ impl RowParser<'_> {
         let found = column + extra.map_or(0, |(last, _)| last + 1);
         ensure!(
             found == values.len() || (self.ragged && !is_full),
-            "it has {found} cells, where the header calls for {}",
+            "it has {}, where the header calls for {}",
+            counted(found, "cell"),
             values.len()
         );
         Ok(Parsed::Row(texts))

@@ -28,14 +28,16 @@ use std::path::{Path, PathBuf};
 use anyhow::anyhow;
 use genequorum_shared::data::{Dataset, Factor, Metadata};
 use genequorum_shared::splits::Split;
+use genequorum_shared::transform::NegativeValue;
 use ndarray::Array2;
 
 pub use self::classes::category;
 pub use self::options::{Decimal, InputOptions, Orientation};
 pub use self::reading::Reading;
 use self::side_table::SideTable;
+pub use self::side_table::match_ids;
 use crate::failure::Failure;
-use crate::text::log_safe;
+use crate::text::{log_safe, quoted};
 
 /// Why a file was refused: its name, the place in it and the cause.
 #[derive(Debug, thiserror::Error)]
@@ -61,6 +63,15 @@ impl From<InputError> for Failure {
     fn from(error: InputError) -> Self {
         Self::usage(error)
     }
+}
+
+/// Says by their ids where a transform met a negative value.
+pub fn negative(value: NegativeValue, samples: &[String], genes: &[String]) -> anyhow::Error {
+    anyhow!(
+        "sample {}, gene {}: {value}",
+        quoted(&samples[value.sample]),
+        quoted(&genes[value.gene])
+    )
 }
 
 /// Samples whose classes need not be known.

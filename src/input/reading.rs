@@ -110,6 +110,11 @@ impl Reading {
         incomplete.chain(optional.into_iter().flatten()).collect()
     }
 
+    pub fn log(&self) {
+        self.sentences().iter().for_each(|sentence| tracing::info!("{sentence}"));
+        self.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+    }
+
     /// Why there are no classes, and how to give them.
     pub fn no_class(&self) -> String {
         match self.class_candidates.is_empty() {

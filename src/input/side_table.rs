@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use genequorum_shared::splits::Split;
+use unicode_normalization::UnicodeNormalization;
 
 use super::formats::{broad, excel, geo};
 use super::limits::{MAX_SIDE, MAX_TEXT_CELLS};
@@ -42,12 +43,13 @@ fn loose(id: &str) -> String {
     }
     let before_digit = |rest: &&str| rest.starts_with(|first: char| first.is_ascii_digit());
     let id = id.strip_prefix('X').filter(before_digit).unwrap_or(id).trim_end_matches('_');
-    id.to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), ".")
+    let letters = id.nfkc().flat_map(char::to_lowercase);
+    letters.map(|letter| if letter.is_alphanumeric() { letter } else { '.' }).collect()
 }
 
 /// For each of `ids`, the first of `cells` that is the same. Failing that, the only one that is
 /// loosely so, provided that no other id could claim it.
-fn match_ids(ids: &[String], cells: &[String]) -> Vec<Option<usize>> {
+pub fn match_ids(ids: &[String], cells: &[String]) -> Vec<Option<usize>> {
     let known = cells.iter().enumerate().rev().filter(|(_, cell)| !cell.is_empty());
     let exact: HashMap<_, _> = known.clone().map(|(row, cell)| (cell, row)).collect();
     let mut rows: Vec<_> = ids.iter().map(|id| exact.get(id).copied()).collect();

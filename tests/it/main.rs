@@ -2,5 +2,7 @@
 
 #[cfg(unix)]
 mod cluster;
+mod inspect;
+mod predict;
 mod study;
 pub mod support;

@@ -197,7 +197,8 @@ fn samples_in_columns(
         |&row: &usize| Line { name: &names[row], is_text: is_text_row(&grid, row, &samples) };
     let lines: Vec<_> = all_rows.iter().map(line).collect();
     let values_of = |row| samples.iter().map(|&column| grid.row(row)[column]).collect();
-    let (above, genes) = partition(&all_rows, &margins::find(&lines, values_of, hints));
+    let (above, mut genes) = partition(&all_rows, &margins::find(&lines, values_of, hints));
+    genes.retain(|&row| !names[row].is_empty() || !grid.row(row).iter().all(|x| x.is_nan()));
 
     let annotation = |&row: &usize| {
         Column::new(&names[row], samples.iter().map(|&column| grid.text(row, column)).collect())

@@ -57,8 +57,11 @@ fn titles_blank_rows_and_stray_spaces_make_no_difference() {
 
 #[test]
 fn spellings_of_classes_and_gaps_make_no_difference() {
+    case(COLUMNS.replace("g1", "\t-\t-\t\t-\ng1")).labels(LABELS).is_the_table();
     case(ROWS.replace("class", "Class").replace("sample", "Sample ID")).is_the_table();
-    case(ROWS.replace("s3,tumor", "s3,TUMOR ")).is_the_table();
+    for spelling in ["s3,TUMOR ", "s3,tumor.", "s3,ｔｕｍｏｒ"] {
+        case(ROWS.replace("s3,tumor", spelling)).is_the_table();
+    }
     for gap in ["NA", "NaN", "nan", "null", "NULL", "?", "#N/A", " "] {
         case(ROWS.replace(",,", &format!(",{gap},"))).is_the_table();
     }
