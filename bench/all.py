@@ -1,0 +1,58 @@
+#!/usr/bin/env python3
+"""Runs the benchmarks and prints their tables as Markdown.
+
+It needs Linux with GNU time, two idle cores, and a Python that has the peers' requirements.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import commands
+import fits
+from measure import Setup
+
+
+def script(name: str) -> Callable[[Setup], None]:
+    def run(setup: Setup) -> None:
+        arguments = [
+            Path(__file__).with_name(name),
+            setup.binary,
+            setup.shared / "data" / "benchmarks",
+        ]
+        subprocess.run([sys.executable, *map(str, arguments)], check=True)
+
+    return run
+
+
+SECTIONS: dict[str, Callable[[Setup], None]] = {
+    "main": fits.main_methods,
+    "synthetic": fits.synthetic,
+    "sklearn": fits.usual_way,
+    "comparators": fits.comparators,
+    "rank": commands.rank,
+    "methods": commands.methods,
+    "commands": commands.commands,
+    "large": commands.large,
+    "growth": commands.growth,
+    "reading": script("reading.py"),
+    "scaling": script("scaling.py"),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path, help="a release build of genequorum")
+    parser.add_argument("shared", type=Path, help="the folder with peers/ and data/benchmarks/")
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    args = parser.parse_args()
+    for section in args.only:
+        with tempfile.TemporaryDirectory() as scratch:
+            SECTIONS[section](Setup(args.binary.resolve(), args.shared.resolve(), Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()
