@@ -4,5 +4,6 @@
 mod cluster;
 mod inspect;
 mod predict;
+mod report;
 mod study;
 pub mod support;

@@ -18,6 +18,10 @@ use crate::record::{Arm, DatasetOutline, FitRecord};
 pub struct ArmResults<'a> {
     pub arm: &'a Arm,
     pub dataset: &'a DatasetOutline,
+    /// The arm's point of the sweep, less the keys that make no difference to its method.
+    pub setting: String,
+    /// Whether an earlier arm has the same method, protocol and `setting`, and so the same fits.
+    pub is_copy: bool,
     /// The whole repeats, ascending. There is at least one.
     pub repeats: Vec<Repeat>,
     /// All repeats' calls.
@@ -115,16 +119,26 @@ impl<'a> ArmResults<'a> {
         let over_repeats = |rate: &dyn Fn(&Confusion) -> f64| {
             mean(repeats.iter().map(|repeat| rate(&repeat.confusion))).unwrap_or(0.0)
         };
-        let evidence = Rates::from_fn(|measure| {
-            let value = over_repeats(&|confusion| measure.of(confusion));
-            design::evidence(measure, value, &fits, &confusion, metadata)
-        });
+        let score = |measure: Measure| {
+            design::worth(
+                measure,
+                over_repeats(&|each| measure.of(each)),
+                &fits,
+                &confusion,
+                metadata,
+            )
+        };
+        let estimate = |measure| {
+            score(measure).allowing(design::fold_variance(measure, &fits, &confusion)).estimate()
+        };
         let baseline = Rates::from_fn(|measure| over_repeats(&|each| measure.baseline(each)));
         Some(Self {
             arm,
             dataset,
-            rates: Rates::from_fn(|measure| evidence[measure].estimate()),
-            guessing_p_value: evidence.balanced_accuracy.p_value(baseline.balanced_accuracy),
+            setting: arm.id.setting.clone(),
+            is_copy: false,
+            rates: Rates::from_fn(estimate),
+            guessing_p_value: score(Measure::BalancedAccuracy).p_value(baseline.balanced_accuracy),
             baseline,
             gap: None,
             frequencies: used.into_iter().map(frequency).collect(),

@@ -37,10 +37,10 @@ pub struct Chance {
     pub scores: BTreeMap<u32, Scores>,
     pub rates: Rates<AgainstChance>,
     pub stability: Option<AgainstChance>,
-    /// Each gene's frequency with the real classes. Empty if the method chooses no genes.
-    matched_frequencies: Vec<f64>,
-    /// The mean frequency of a permutation's most often chosen gene, of its next, …
-    frequencies_by_rank: Vec<f64>,
+    /// The frequency of the most often chosen gene, of the next, … Empty if the method chooses none.
+    real_by_rank: Vec<f64>,
+    /// The same, averaged over the permutations.
+    shuffled_by_rank: Vec<f64>,
 }
 
 pub struct AgainstChance {
@@ -64,10 +64,11 @@ impl Chance {
         self.rates.accuracy.shuffled.len()
     }
 
-    /// A gene's frequency over the matched repeats, and what chance gives the gene of its `rank`.
-    pub fn gene(&self, gene: usize, rank: usize) -> Option<(f64, f64)> {
-        let by_chance = self.frequencies_by_rank.get(rank).copied().unwrap_or(0.0);
-        Some((*self.matched_frequencies.get(gene)?, by_chance))
+    /// The frequency of the gene that holds `rank`, with the real and with shuffled classes.
+    pub fn frequency_at(&self, rank: usize) -> Option<(f64, f64)> {
+        let at = |by_rank: &[f64]| by_rank.get(rank).copied().unwrap_or(0.0);
+        (!self.real_by_rank.is_empty())
+            .then(|| (at(&self.real_by_rank), at(&self.shuffled_by_rank)))
     }
 }
 
@@ -91,15 +92,18 @@ impl Tally {
         }
     }
 
-    /// The scores and the gene counts, once every fit is in.
+    /// The scores and the chosen genes' counts, descending, once every fit is in.
     fn finish(&self, dataset: &DatasetOutline) -> Option<(Scores, Vec<u32>)> {
         if self.seen.len() < self.repeats.len() * dataset.folds as usize {
             return None;
         }
-        let counts = self.genes.as_ref().map(GeneTally::counts).unwrap_or_default();
+        let mut counts = self.genes.as_ref().map(GeneTally::counts).unwrap_or_default();
         let rate = |measure: Measure| mean(self.repeats.iter().map(|c| measure.of(c)));
         let rates = Rates::from_fn(|measure| rate(measure).unwrap_or(0.0));
-        Some((Scores { rates, stability: stability(&counts, self.seen.len() as u32) }, counts))
+        let stability = stability(&counts, self.seen.len() as u32);
+        counts.retain(|&count| count > 0);
+        counts.sort_unstable_by(|a, b| b.cmp(a));
+        Some((Scores { rates, stability }, counts))
     }
 }
 
@@ -111,11 +115,9 @@ impl Permutations {
         let tally =
             self.open.entry(record.permutation).or_insert_with(|| Tally::new(record, dataset));
         tally.add(record);
-        let Some((scores, mut counts)) = tally.finish(dataset) else { return };
+        let Some((scores, counts)) = tally.finish(dataset) else { return };
         self.open.remove(&record.permutation);
         self.finished.insert(record.permutation, scores);
-        counts.retain(|&count| count > 0);
-        counts.sort_unstable_by(|a, b| b.cmp(a));
         self.counts_by_rank.resize(self.counts_by_rank.len().max(counts.len()), 0);
         (self.counts_by_rank.iter_mut().zip(counts)).for_each(|(sum, n)| *sum += u64::from(n));
     }
@@ -138,8 +140,8 @@ impl Permutations {
             }),
             stability: (observed.stability.filter(|_| !stabilities.is_empty()))
                 .map(|observed| AgainstChance { observed, shuffled: stabilities }),
-            matched_frequencies: counts.iter().map(|&count| f64::from(count) / fits).collect(),
-            frequencies_by_rank: self.counts_by_rank.iter().map(|&n| n as f64 / all_fits).collect(),
+            real_by_rank: counts.iter().map(|&count| f64::from(count) / fits).collect(),
+            shuffled_by_rank: self.counts_by_rank.iter().map(|&n| n as f64 / all_fits).collect(),
         })
     }
 }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::arm::{ArmResults, Repeat};
 use super::design::{Measure, Rates, fold_rate, held_out_ratio, unit_of};
+use super::sweep::entries;
 use crate::record::{DatasetOutline, FitRecord};
 
 /// The points of a longer sweep are not tested against each other: the pairs would be too many
@@ -28,13 +29,15 @@ pub fn all(arms: &[ArmResults], dataset: &DatasetOutline, measure: Measure) -> V
     let mut comparisons = Vec::new();
     for &protocol in Protocol::ALL {
         let id = |arm: usize| &arms[arm].arm.id;
-        let family: Vec<_> = (0..arms.len()).filter(|&arm| id(arm).protocol == protocol).collect();
+        let family: Vec<_> = (0..arms.len())
+            .filter(|&arm| id(arm).protocol == protocol && !arms[arm].is_copy)
+            .collect();
         let mut pairs = Vec::new();
         for (place, &first) in family.iter().enumerate() {
             let settings = family.iter().filter(|&&arm| id(arm).method == id(first).method).count();
             let is_comparable = |&&second: &&usize| match id(first).method == id(second).method {
                 true => settings <= MOST_COMPARED_SETTINGS,
-                false => agree(&id(first).setting, &id(second).setting),
+                false => agree(&arms[first].setting, &arms[second].setting),
             };
             pairs.extend(family[place + 1..].iter().filter(is_comparable).map(|&b| (first, b)));
         }
@@ -52,7 +55,6 @@ pub fn all(arms: &[ArmResults], dataset: &DatasetOutline, measure: Measure) -> V
 
 /// Whether no key has one value at one point of a sweep and another at the other.
 fn agree(first: &str, second: &str) -> bool {
-    let entries = |point| str::split(point, ';').filter_map(|entry: &str| entry.split_once('='));
     entries(first).all(|a| entries(second).all(|b| a.0 != b.0 || a.1 == b.1))
 }
 

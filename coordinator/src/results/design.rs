@@ -108,11 +108,16 @@ pub fn unit_of(metadata: &Metadata, row: u32) -> usize {
     metadata.groups.as_ref().map_or(row, |groups| groups.codes[row as usize]) as usize
 }
 
-/// What `value`, the mean of `measure` over repeats, is worth. `confusion` pools the `fits`.
-///
-/// Its trials are the least of three counts: the units held out, the
-/// units there are over [`REUSE_INFLATION`], and what Nadeau and Bengio's variance implies.
-pub fn evidence(
+/// Nadeau and Bengio's variance of the mean of `measure`, or 0 for a single fit.
+pub fn fold_variance(measure: Measure, fits: &[&FitRecord], confusion: &Confusion) -> f64 {
+    let weights = measure.weights(confusion);
+    let rates: Vec<f64> = fits.iter().map(|fit| fold_rate(fit, &weights)).collect();
+    corrected_variance(&rates, held_out_ratio(fits)).unwrap_or(0.0)
+}
+
+/// The trials that `value`, the mean of `measure` over repeats, is worth: the units held out, and
+/// where the splits differ, at most all units over [`REUSE_INFLATION`]. `confusion` pools the `fits`.
+pub fn worth(
     measure: Measure,
     value: f64,
     fits: &[&FitRecord],
@@ -132,9 +137,6 @@ pub fn evidence(
             false => held_out.min(effective_units(metadata, rows) / REUSE_INFLATION),
         }
     };
-    let weights = measure.weights(confusion);
-    let rates: Vec<f64> = fits.iter().map(|fit| fold_rate(fit, &weights)).collect();
-    let variance = corrected_variance(&rates, held_out_ratio(fits)).unwrap_or(0.0);
     let trials = match measure {
         Measure::Accuracy => trials(None),
         Measure::BalancedAccuracy => {
@@ -145,7 +147,7 @@ pub fn evidence(
             Proportion::mean_of(&recalls).trials
         }
     };
-    Proportion { value, trials }.allowing(variance)
+    Proportion { value, trials }
 }
 
 /// Kish's effective number of units among `rows`: their number if they are of one size.

@@ -8,6 +8,7 @@ mod chance;
 mod compare;
 mod design;
 mod genes;
+mod sweep;
 mod verdict;
 
 use std::collections::{BTreeMap, HashMap};
@@ -19,6 +20,7 @@ use self::chance::Permutations;
 pub use self::chance::{AgainstChance, Chance, Scores};
 pub use self::compare::Comparison;
 pub use self::design::{Measure, Rates};
+pub use self::sweep::entries;
 pub use self::verdict::{LEVEL, Verdict};
 use crate::record::{ArmId, DatasetOutline, FitRecord, Outline};
 
@@ -99,6 +101,7 @@ impl<'a> Accumulator<'a> {
                 .filter_map(|(arm, own)| ArmResults::new(arm, dataset, own.fits, own.permutations))
                 .collect();
             let measure = Measure::leading(&dataset.metadata);
+            sweep::simplify(&mut arms);
             compare::set_gaps(&mut arms);
             let is_whole = |arm: &ArmResults| {
                 arm.repeats.len() == dataset.repeats as usize

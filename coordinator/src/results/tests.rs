@@ -102,8 +102,8 @@ fn figures_do_not_depend_on_the_order_or_repetition_of_records() {
         assert_eq!((a.rates, a.auc(), &a.frequencies), (b.rates, b.auc(), &b.frequencies));
         let [a, b] = [a, b].map(|arm| arm.chance.as_ref().unwrap());
         assert_eq!(
-            (&a.rates.accuracy.shuffled, a.gene(0, 0)),
-            (&b.rates.accuracy.shuffled, b.gene(0, 0))
+            (&a.rates.accuracy.shuffled, a.frequency_at(0)),
+            (&b.rates.accuracy.shuffled, b.frequency_at(0))
         );
     }
 }
@@ -160,7 +160,7 @@ fn permutations_are_compared_with_as_many_real_repeats() {
     let stability = chance.stability.as_ref().unwrap();
     assert_eq!((chance.rates.accuracy.p_value(), stability.p_value()), (1.0, 1.0));
     assert!(arm.stability.unwrap() < stability.observed - 0.3);
-    assert_eq!(chance.gene(0, 0), Some((1.0, 1.0)));
+    assert_eq!(chance.frequency_at(0), Some((1.0, 1.0)));
 }
 
 #[test]

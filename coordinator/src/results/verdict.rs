@@ -11,8 +11,8 @@ pub const LEVEL: f64 = 0.05;
 pub struct Verdict {
     /// Corrected for the number of `honest` arms on the dataset.
     pub p_value: f64,
-    /// The permutations behind the p-value. With too few to reach [`LEVEL`] it comes from the
-    /// binomial test that underlies the interval of balanced accuracy.
+    /// The permutations behind the p-value. With too few to reach [`LEVEL`] it comes from a
+    /// one-sided binomial test of balanced accuracy.
     pub permutations: Option<usize>,
 }
 
@@ -23,8 +23,14 @@ impl Verdict {
 }
 
 impl<'a> DatasetResults<'a> {
+    /// The arms that are not copies of another.
+    pub fn distinct(&self) -> impl Iterator<Item = &ArmResults<'a>> {
+        self.arms.iter().filter(|arm| !arm.is_copy)
+    }
+
+    /// The distinct `honest` arms.
     pub fn honest(&self) -> impl Iterator<Item = &ArmResults<'a>> {
-        self.arms.iter().filter(|arm| arm.arm.id.protocol == Protocol::Honest)
+        self.distinct().filter(|arm| arm.arm.id.protocol == Protocol::Honest)
     }
 
     /// `arm` is one of the honest arms.
@@ -36,7 +42,7 @@ impl<'a> DatasetResults<'a> {
                 permutations: Some(maxima.len()),
             },
             _ => Verdict {
-                p_value: (2.0 * arm.guessing_p_value * self.honest().count() as f64).min(1.0),
+                p_value: (arm.guessing_p_value * self.honest().count() as f64).min(1.0),
                 permutations: None,
             },
         }

@@ -51,15 +51,16 @@ pub fn spreads(title: &[String; 2], measure: &str, rows: &[Spread], baseline: f6
 pub struct Bar {
     pub name: String,
     pub share: f64,
-    pub by_chance: Option<f64>,
+    /// Shares to compare: with the real classes, and with shuffled ones.
+    pub marks: Option<(f64, f64)>,
 }
 
-/// A bar for each share, with a mark at what chance gives.
+/// A bar for each share, with its marks.
 pub fn bars(title: &[String; 2], measure: &str, rows: &[Bar]) -> String {
     const ROW: f64 = 17.0;
     const WIDTH: f64 = 490.0;
     let x = Axis::percent(measure, [0.0, 1.0]);
-    let has_chance = rows.iter().any(|row| row.by_chance.is_some());
+    let has_chance = rows.iter().any(|row| row.marks.is_some());
     let room = widest(rows.iter().map(|row| &row.name), 220.0);
     let (left, top) = (room + 16.0, TOP + if has_chance { 22.0 } else { 4.0 });
     let frame =
@@ -71,15 +72,20 @@ pub fn bars(title: &[String; 2], measure: &str, rows: &[Bar]) -> String {
     };
     if has_chance {
         canvas.rectangle((left, top - 18.0), (14.0, 12.0), COLOURS[5]);
-        canvas.text((left + 19.0, top - 12.0), "real classes", Font::START);
-        mark(&mut canvas, left + 106.0, top - 12.0);
-        canvas.text((left + 113.0, top - 12.0), "shuffled classes", Font::START);
+        canvas.text((left + 18.0, top - 12.0), "all fits", Font::START);
+        canvas.marker((left + 74.0, top - 12.0), 0, true);
+        canvas.text((left + 82.0, top - 12.0), "real", Font::START);
+        mark(&mut canvas, left + 120.0, top - 12.0);
+        canvas.text((left + 126.0, top - 12.0), "shuffled classes", Font::START);
     }
     for (place, row) in rows.iter().enumerate() {
         let y = top + (place as f64 + 0.5) * ROW;
         canvas.label((left - 8.0, y), &row.name, room, Font::END);
         canvas.rectangle((left, y - 6.0), (x.x(frame, row.share) - left, 12.0), COLOURS[5]);
-        row.by_chance.into_iter().for_each(|share| mark(&mut canvas, x.x(frame, share), y));
+        if let Some((real, shuffled)) = row.marks {
+            mark(&mut canvas, x.x(frame, shuffled), y);
+            canvas.marker((x.x(frame, real), y), 0, true);
+        }
     }
     canvas.finish()
 }

@@ -15,7 +15,7 @@ const MOST_COMPARISONS: usize = 10;
 
 pub fn side_by_side(view: &View) -> Option<Section> {
     let measure = view.measure;
-    let mut all: Vec<Arm> = view.results.arms.iter().collect();
+    let mut all: Vec<Arm> = view.results.distinct().collect();
     all.sort_by_key(|arm| view.style(arm));
     let shown = if all.len() <= MOST_ROWS { &all } else { &view.featured };
     let spread = |arm: &Arm| Spread {

@@ -59,18 +59,29 @@ fn separation(view: &View) -> Finding {
             " Being picked as the best flatters its figure a little.",
         ),
     };
-    let test = match verdict.permutations {
-        Some(permutations) => format!("in {permutations} runs on shuffled classes"),
-        None => "by an approximate test of balanced accuracy".to_owned(),
+    let p = p_is(verdict.p_value);
+    let test = match (verdict.permutations, verdict.beats_chance()) {
+        (Some(runs), true) if verdict.p_value * ((runs + 1) as f64) < 1.5 => format!(
+            "None of {runs} runs on shuffled classes did as well ({p}{allowing}; only more runs \
+             could make it smaller)."
+        ),
+        (Some(runs), true) => {
+            format!("Few of {runs} runs on shuffled classes did as well ({p}{allowing}).")
+        }
+        (Some(runs), false) => {
+            format!("Too many of {runs} runs on shuffled classes did as well ({p}{allowing}).")
+        }
+        (None, true) => format!("That is better than chance ({p}, approximately{allowing})."),
+        (None, false) => format!(
+            "A cautious test cannot rule out chance ({p}{allowing}); --permutations 200 runs a \
+             sharper one."
+        ),
     };
     let evidence = format!(
-        "{who} scored {} {} on held-out samples (95% interval {}). That is {} chance: {} \
-         {test}{allowing}.{flattery}",
+        "{who} scored {} {} on held-out samples (95% interval {}). {test}{flattery}",
         percent(rate.value),
         view.measure.name(),
         range(rate),
-        if verdict.beats_chance() { "better than" } else { "within the reach of" },
-        p_is(verdict.p_value),
     );
     finding(claim, evidence)
 }
@@ -115,7 +126,7 @@ fn methods(view: &View) -> Option<Finding> {
             "Some methods really differ.",
             format!(
                 "A difference stands out from the noise in {clear} of {tests}; the clearest is {} \
-                 over {}, by {} ({}).",
+                 over {}, by {} (corrected {}).",
                 arm_phrase(better),
                 arm_phrase(worse),
                 size(clearest.difference),
@@ -145,7 +156,7 @@ fn yardstick(view: &View, comparisons: &[&Comparison]) -> Option<String> {
     let standing = match comparison.difference.abs() < 5e-4 {
         true => "level with it".to_owned(),
         false => format!(
-            "{} {side} it ({})",
+            "{} {side} it (corrected {})",
             size(comparison.difference),
             p_is(comparison.adjusted_p_value)
         ),
@@ -161,8 +172,8 @@ fn yardstick(view: &View, comparisons: &[&Comparison]) -> Option<String> {
 fn genes(view: &View) -> Option<Finding> {
     let arm = *view.choosers().first()?;
     if !view.beats_chance(arm) {
-        let reason = "No method that chooses genes beat chance, and on noise too the same genes \
-                      come up again and again.";
+        let reason = "No method that chooses genes was shown to beat chance, and on noise too \
+                      the same genes come up again and again.";
         return Some(finding("No genes are named here.", reason.to_owned()));
     }
     let often = arm.frequencies.iter().take_while(|gene| gene.1 >= OFTEN).count();
@@ -177,9 +188,15 @@ fn genes(view: &View) -> Option<Finding> {
     let name = |&(gene, share): &(u32, f64)| {
         format!("{} in {}", gene_name(view.metadata, gene), whole_percent(share))
     };
-    let caution = match (arm.chance.as_ref().and_then(|c| c.gene(0, 0)), &arm.dataset.splitting) {
+    let caution = match (
+        arm.chance.as_ref().and_then(|c| c.frequency_at(0)),
+        &arm.dataset.splitting,
+    ) {
         (Some((_, by_chance)), _) => {
-            format!("On shuffled classes the top gene reaches {}.", whole_percent(by_chance))
+            format!(
+                "A high share alone proves little: on shuffled classes the top gene reaches {}.",
+                whole_percent(by_chance)
+            )
         }
         (None, Splitting::Given(_)) => {
             "All fits had the same training samples, so this shows little.".to_owned()
@@ -201,7 +218,7 @@ fn gap(view: &View) -> Option<Finding> {
     let gaps = view.featured.iter().filter_map(|&arm| Some((arm, arm.gap?[view.measure])));
     let (arm, gap) = gaps.max_by(|a, b| a.1.total_cmp(&b.1))?;
     let effect = match gap >= 5e-4 {
-        true => format!("Here it adds up to {}, for {}.", size(gap), arm_phrase(arm)),
+        true => format!("Here it adds as much as {}, for {}.", size(gap), arm_phrase(arm)),
         false => "Here it adds nothing.".to_owned(),
     };
     let evidence = format!(

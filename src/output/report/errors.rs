@@ -142,11 +142,12 @@ pub fn samples(view: &View) -> Option<Section> {
     let text = format!(
         "{} {} {}",
         finding(&format!("{} {verb}", counted(rows.len(), "sample"))),
-        match view.beats_chance(view.best()) {
-            true =>
+        match (view.beats_chance(view.best()), rows.len() * 5 <= view.metadata.samples.len()) {
+            (true, true) =>
                 "Such samples are often mislabelled or of poor quality, so check their \
                      records. Dropping them for this reason alone would inflate the accuracy.",
-            false => "With no result shown to beat chance, that says little about them.",
+            (true, false) => "So many point to classes that overlap, more than to wrong labels.",
+            (false, _) => "With no result shown to beat chance, that says little about them.",
         },
         if rows.len() > MOST_SAMPLES { "These are the worst; samples.csv has all." } else { "" }
     );

@@ -24,8 +24,9 @@ pub fn chosen(view: &View) -> Option<Section> {
     blocks.push(Block::Caption(
         match first.chance {
             Some(_) => {
-                "A mark is what the gene in that place reaches on shuffled classes, on \
-                        average. Permutations have fewer fits, which raises the top marks a little."
+                "Permutations run fewer repeats, so compare the marks with each other. Over those \
+                 repeats, they give what the gene in that place reaches with the real classes, \
+                 and on average with shuffled ones."
             }
             None => {
                 "Training sets overlap, so some genes are chosen often by chance alone. Run \
@@ -43,14 +44,17 @@ pub fn chosen(view: &View) -> Option<Section> {
         .number("Genes a fit", |arm| Some(count(arm.genes())))
         .number("Ever chosen", |arm| Some(arm.frequencies.len().to_string()))
         .number("Stability", |arm| Some(format!("{:.2}", arm.stability?)))
-        .number("Over a permutation's repeats", |arm| {
-            Some(format!("{:.2}", against_chance(arm)?.0))
-        })
-        .number("On shuffled classes", |arm| Some(format!("{:.2}", against_chance(arm)?.1)))
+        .number("Matched: real", |arm| Some(format!("{:.2}", against_chance(arm)?.0)))
+        .number("Matched: shuffled", |arm| Some(format!("{:.2}", against_chance(arm)?.1)))
         .number("p", |arm| Some(p_value(against_chance(arm)?.2)));
     blocks.push(Block::Table(table.finish()));
-    let stability = "Stability is 1 if every fit chooses the same genes, and 0 for random picks.";
-    blocks.push(Block::Caption(stability.to_owned()));
+    let matched = match first.chance {
+        Some(_) => " The matched figures are both over as many repeats as a permutation has.",
+        None => "",
+    };
+    blocks.push(Block::Caption(format!(
+        "Stability is 1 if every fit chooses the same genes, and 0 for random picks.{matched}"
+    )));
     blocks.extend(match heat_map(view, first) {
         Some(figure) => vec![Block::Figures(vec![figure]), Block::Caption(heat_map_caption(view))],
         None => vec![Block::Caption("The heat map follows when more fits are in.".to_owned())],
@@ -62,7 +66,7 @@ fn frequencies(view: &View, arm: Arm) -> Figure {
     let bar = |(rank, &(gene, share)): (usize, &(u32, f64))| Bar {
         name: gene_name(view.metadata, gene),
         share,
-        by_chance: arm.chance.as_ref().and_then(|c| c.gene(gene as usize, rank)).map(|both| both.1),
+        marks: arm.chance.as_ref().and_then(|chance| chance.frequency_at(rank)),
     };
     let rows: Vec<_> = arm.frequencies.iter().take(BARS).enumerate().map(bar).collect();
     let svg = charts::bars(&view.arm_title(arm), "Share of fits that chose the gene", &rows);

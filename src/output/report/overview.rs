@@ -36,7 +36,7 @@ pub fn sections(views: &[&View]) -> Vec<Section> {
     let mut blocks = vec![Block::Text(summary), Block::table(table.finish())];
 
     let arms = || views.iter().flat_map(|view| &view.featured);
-    let sweep = match arms().any(|arm| !arm.arm.id.setting.is_empty()) {
+    let sweep = match arms().any(|arm| !arm.setting.is_empty()) {
         true => ", at the best point of each sweep",
         false => "",
     };

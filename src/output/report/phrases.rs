@@ -18,14 +18,14 @@ pub fn is_optimistic(arm: &ArmResults) -> bool {
 /// The method, then its setting and protocol where they need saying.
 pub fn arm_name(arm: &ArmResults) -> String {
     let id = &arm.arm.id;
-    let setting = id.setting.replace(';', ", ");
+    let setting = arm.setting.replace(';', ", ");
     let parts = [id.method.name(), &setting, if is_optimistic(arm) { OPTIMISTIC } else { "" }];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
 }
 
 /// [`arm_name`] for use in a sentence.
 pub fn arm_phrase(arm: &ArmResults) -> String {
-    match arm.arm.id.setting.as_str() {
+    match arm.setting.as_str() {
         "" => arm.arm.id.method.to_string(),
         setting => format!("{} (at {})", arm.arm.id.method, setting.replace(';', ", ")),
     }

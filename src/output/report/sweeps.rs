@@ -1,9 +1,12 @@
 //! Results against a swept setting.
 
+use genequorum_coordinator::results::entries;
+
 use super::page::{Block, Figure, Section};
 use super::phrases::{OPTIMISTIC, is_optimistic};
 use super::view::{Arm, View};
 use crate::output::charts::{Axis, Lines, Series};
+use crate::text::file_stem;
 
 /// A swept key, with its values and their places on the axis, ascending.
 struct Sweep<'a> {
@@ -12,13 +15,9 @@ struct Sweep<'a> {
     is_logarithmic: bool,
 }
 
-fn entries(arm: Arm<'_>) -> impl Iterator<Item = (&str, &str)> {
-    arm.arm.id.setting.split(';').filter_map(|entry| entry.split_once('='))
-}
-
 pub fn section(view: &View) -> Option<Section> {
     let mut keys: Vec<(&str, Vec<&str>)> = Vec::new();
-    for (key, value) in view.results.arms.iter().flat_map(entries) {
+    for (key, value) in view.results.arms.iter().flat_map(|arm| entries(&arm.arm.id.setting)) {
         match keys.iter_mut().find(|known| known.0 == key) {
             Some((_, values)) if values.contains(&value) => {}
             Some((_, values)) => values.push(value),
@@ -30,7 +29,8 @@ pub fn section(view: &View) -> Option<Section> {
     figures.first()?;
     let mut blocks = Block::gallery(figures, 3);
     let caption = "Means over the repeats. A line without markers is a method that the setting \
-                   does not affect. Picking the best point flatters its score.";
+                   does not affect. Any other swept setting is held at the method's best point. \
+                   Picking the best point flatters its score.";
     blocks.push(Block::Caption(caption.to_owned()));
     Some(Section { title: "The sweep", blocks })
 }
@@ -51,10 +51,13 @@ impl<'a> Sweep<'a> {
     }
 
     fn figures(&self, view: &View) -> Vec<Figure> {
-        let score = self.series(view, true, |arm| Some(arm.rates[view.measure].value));
-        let members = self.series(view, false, |arm| arm.members());
-        let genes =
-            self.series(view, false, |arm| arm.arm.id.method.chooses_genes().then(|| arm.genes()));
+        let score = self.series(view, |arm| Some(arm.rates[view.measure].value));
+        let mut members = self.series(view, |arm| arm.members());
+        let mut genes = self.series(view, |arm| Some(arm.genes()));
+        // A method that uses all genes, say, would only flatten the other lines.
+        for counts in [&mut members, &mut genes] {
+            counts.retain(|series| series.points.iter().any(|point| point.1 != series.points[0].1));
+        }
         let heights = |series: &[Series]| -> Vec<f64> {
             series.iter().flat_map(|series| &series.points).map(|point| point.1).collect()
         };
@@ -75,55 +78,40 @@ impl<'a> Sweep<'a> {
                 series,
                 reference: None,
             };
-            view.figure(&format!("sweep.{}.{kind}", crate::text::file_stem(self.key)), lines.draw())
+            view.figure(&format!("sweep.{}.{kind}", file_stem(self.key)), lines.draw())
         };
         let panels = panels.into_iter().zip([score, members, genes]);
         panels.filter(|(_, series)| !series.is_empty()).map(figure).collect()
     }
 
-    /// A line for each method, protocol and value of the other swept keys. `with_unswept` adds
-    /// level lines for the featured arms that lack this key.
-    fn series(
-        &self,
-        view: &View,
-        with_unswept: bool,
-        height: impl Fn(Arm) -> Option<f64>,
-    ) -> Vec<Series> {
-        let mut all: Vec<Series> = Vec::new();
-        let mut lines: Vec<String> = Vec::new();
-        for arm in &view.results.arms {
-            let own = entries(arm).find(|entry| entry.0 == self.key);
-            let place = own.and_then(|own| self.points.iter().find(|point| point.1 == own.1));
-            let is_level = with_unswept && view.featured.iter().any(|a| a.arm.id == arm.arm.id);
-            let points = match (place, height(arm)) {
-                (Some(place), Some(y)) => vec![(place.0, y)],
-                (None, Some(y)) if is_level => self.points.iter().map(|at| (at.0, y)).collect(),
-                _ => continue,
-            };
-            let others = entries(arm).filter(|entry| entry.0 != self.key);
-            let others: String = others.map(|(key, value)| format!(", {key}={value}")).collect();
-            let line = format!("{}{others}", arm.arm.id.method);
-            let dashed = is_optimistic(arm);
-            let name = if dashed { format!("{line}, {OPTIMISTIC}") } else { line.clone() };
-            if !lines.contains(&line) {
-                lines.push(line.clone());
-            }
-            match all.iter_mut().find(|series| series.name == name) {
-                Some(series) => series.points.extend(points),
-                None => {
-                    let style = lines.iter().position(|known| *known == line).unwrap_or(0);
-                    all.push(Series { name, style, dashed, marked: place.is_some(), points });
-                }
-            }
-        }
-        // With a line a method, each keeps the colour that it has in the other figures.
-        let method_of = |series: &Series| {
-            view.results.arms.iter().find(|arm| arm.arm.id.method.name() == lines[series.style])
+    /// A line through each featured arm, along this key.
+    fn series(&self, view: &View, height: impl Fn(Arm) -> Option<f64>) -> Vec<Series> {
+        let others = |arm: Arm| -> String {
+            let others = entries(&arm.setting).filter(|entry| entry.0 != self.key);
+            others.map(|(key, value)| format!(", {key}={value}")).collect()
         };
-        let styles: Option<Vec<_>> = all.iter().map(|s| Some(view.style(method_of(s)?))).collect();
-        all.iter_mut().zip(styles.unwrap_or_default()).for_each(|(s, style)| s.style = style);
-        all.iter_mut().for_each(|series| series.points.sort_by(|a, b| a.0.total_cmp(&b.0)));
-        all.sort_by_key(|series| series.style);
-        all
+        let line = |&featured: &Arm| {
+            let (id, held) = (&featured.arm.id, others(featured));
+            let is_on_line = |arm: &Arm| {
+                (arm.arm.id.method, arm.arm.id.protocol) == (id.method, id.protocol)
+                    && others(arm) == held
+            };
+            let arms: Vec<Arm> = view.results.distinct().filter(is_on_line).collect();
+            let marked = entries(&featured.setting).any(|entry| entry.0 == self.key);
+            let point = |&(at, value): &(f64, &str)| {
+                let is_there = |arm: &&Arm| entries(&arm.setting).any(|e| e == (self.key, value));
+                Some((at, height(if marked { arms.iter().find(is_there)? } else { featured })?))
+            };
+            let dashed = is_optimistic(featured);
+            let protocol = if dashed { format!(", {OPTIMISTIC}") } else { String::new() };
+            Series {
+                name: format!("{}{held}{protocol}", id.method),
+                style: view.style(featured),
+                dashed,
+                marked,
+                points: self.points.iter().filter_map(point).collect(),
+            }
+        };
+        view.featured.iter().map(line).filter(|series| !series.points.is_empty()).collect()
     }
 }

@@ -33,7 +33,7 @@ impl<'a> View<'a> {
         let measure = results.measure;
         let mut ranked: Vec<Arm> = results.honest().collect();
         if ranked.is_empty() {
-            ranked.extend(&results.arms);
+            ranked.extend(results.distinct());
         }
         ranked.sort_by(|a, b| b.rates[measure].value.total_cmp(&a.rates[measure].value));
         let ranked = first_of_each_method(ranked);
@@ -55,8 +55,10 @@ impl<'a> View<'a> {
         self.ranked[0]
     }
 
+    /// Never so for an arm unless for the best one too, so that the answer is of one piece.
     pub fn beats_chance(&self, arm: Arm) -> bool {
-        !is_optimistic(arm) && self.results.verdict(arm).beats_chance()
+        !is_optimistic(arm)
+            && [self.best(), arm].iter().all(|arm| self.results.verdict(arm).beats_chance())
     }
 
     /// The ranked arms that choose genes, those whose genes say most first.
@@ -88,8 +90,8 @@ impl<'a> View<'a> {
             true => format!("{}, {OPTIMISTIC}", id.method),
             false => id.method.to_string(),
         };
-        let separator = if id.setting.is_empty() { "" } else { ", " };
-        [title, format!("{}{separator}{}", id.dataset, id.setting)]
+        let separator = if arm.setting.is_empty() { "" } else { ", " };
+        [title, format!("{}{separator}{}", id.dataset, arm.setting.replace(';', ", "))]
     }
 
     pub fn figure(&self, kind: &str, svg: String) -> Figure {

@@ -76,7 +76,7 @@ fn genes(sheet: &mut Sheet, results: &Results) -> io::Result<()> {
         for (rank, &(gene, frequency)) in arm.frequencies.iter().enumerate() {
             let gene = gene as usize;
             let symbol = metadata.symbols.as_ref().map(|symbols| &symbols[gene]);
-            let (matched, chance) = arm.chance.as_ref().and_then(|c| c.gene(gene, rank)).unzip();
+            let (matched, chance) = arm.chance.as_ref().and_then(|c| c.frequency_at(rank)).unzip();
             let cells: [&dyn Cell; _] =
                 [&metadata.genes[gene], &frequency, &symbol, &matched, &chance];
             sheet.row(&arm.arm.id, &cells)?;
