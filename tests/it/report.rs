@@ -106,7 +106,8 @@ fn the_answer_names_genes_only_for_a_result_that_beats_chance() {
     for options in ["--repeats 2", "--repeats 2 --permutations 19"] {
         let signal = answer(&study(table(40, 60, 2, 4, 4), options).0);
         assert!(signal.contains("The two classes can be told apart"), "{signal}");
-        assert!(signal.contains("g0 in 100%") && signal.contains("The yardstick"), "{signal}");
+        let expected = ["g0 in ", "g1 in ", "g2 in ", "g3 in ", "The yardstick"];
+        assert!(expected.iter().all(|words| signal.contains(words)), "{signal}");
         let noise = answer(&study(table(40, 60, 2, 0, 4), options).0);
         assert!(noise.contains("does not show") && noise.contains("No genes are named"), "{noise}");
     }
