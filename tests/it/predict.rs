@@ -217,6 +217,8 @@ fn another_scale_is_refused_until_the_cohort_is_standardised() {
         assert!(accuracy(&predict(scratch, 0, &data, "--standardise cohort").0) > 0.9, "{cause}");
         predict(scratch, 0, &data, "--trust-scale");
     }
+    let slight = rescale(&new, |_, x| x + 1.3);
+    assert!(predict(&of_logged, 0, &slight, "").1.contains("may cost accuracy"));
     let alone = samples(&raw(&new), |sample| sample == 0);
     assert!(predict(&of_logged, 2, &alone, "").1.contains("look raw"));
     assert!(predict(&of_logged, 2, &alone, "--standardise cohort").1.contains("at least 5"));

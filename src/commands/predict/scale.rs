@@ -135,13 +135,16 @@ pub fn check_shift(
     classes: &[Label],
     samples: &[String],
 ) -> Result<()> {
-    /// Cohorts from one laboratory differ by this many standard deviations as a matter of course.
-    const USUAL: f64 = 0.75;
+    /// Even the two halves of one published study can differ by this many standard deviations.
+    const USUAL: f64 = 1.0;
+    /// A few samples can be more alike than those that they were drawn from.
+    const LEAST_SPREAD: f64 = 0.25;
     /// In standard errors.
     const CHANCE: f64 = 4.0;
 
-    let explained = explained_by_classes(model, classes).max(USUAL);
-    let allowed = if model.genes.len() >= UNCHOSEN_GENES { explained.min(1.0) } else { explained };
+    let is_chosen = model.genes.len() < UNCHOSEN_GENES;
+    let explained = if is_chosen { explained_by_classes(model, classes) } else { 0.0 };
+    let allowed = explained.max(USUAL);
     // Raw values have long tails, and one sample's must not decide.
     let clip = (allowed + 3.0 * CHANCE) as f32;
     let (means, sds) = (&model.predictor.means, &model.predictor.sds);
@@ -156,8 +159,9 @@ pub fn check_shift(
 
     let root = (known_levels.len() as f64).sqrt();
     let spread = variance(&known_levels).filter(|_| known_levels.len() >= 2 * FEWEST_IN_COHORT);
-    let is_shifted = shift.abs() > allowed + CHANCE * spread.map_or(1.0, f64::sqrt) / root;
-    if is_shifted || scatter > allowed + USUAL + CHANCE / root {
+    let chance = CHANCE * spread.map_or(1.0, f64::sqrt).max(LEAST_SPREAD) / root;
+    let is_shifted = shift.abs() > allowed + chance;
+    if is_shifted || scatter > allowed + USUAL / 2.0 + CHANCE / root {
         let cause = match () {
             _ if was_logged(model) && range.greatest > 2.0 * LARGEST_LOGGED => {
                 format!(
@@ -179,6 +183,12 @@ pub fn check_shift(
             ),
         };
         bail!("it is on another scale: {cause}; {REMEDY}");
+    }
+    if shift.abs() > explained.max(USUAL / 2.0) + chance {
+        warn!(
+            "The cohort is shifted by {shift:+.1} standard deviations of the training data, which \
+             may cost accuracy; compare with --standardise cohort."
+        );
     }
     let is_far =
         |(level, _): &(&Option<f64>, _)| level.is_some_and(|level| level.abs() > allowed + CHANCE);

@@ -1,5 +1,9 @@
 //! Damaged and oversized files.
 
+use genequorum_shared::random::Stream;
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
 use super::*;
 
 #[test]
@@ -60,6 +64,42 @@ fn sizes_past_the_limits_are_refused_from_the_header() {
     let mut matlab = file("rows.mat");
     matlab[160..168].copy_from_slice(&[0xff, 0xff, 0xff, 0x7f].repeat(2));
     case(matlab).is_refused(&["`X`", "limit"]);
+}
+
+#[test]
+fn no_damage_makes_a_reader_panic_or_give_a_ragged_dataset() {
+    let mut random = Stream(7).generator();
+    let names = [
+        "rows.csv",
+        "columns.tsv",
+        "old.gct",
+        "new.gct",
+        "calls.res",
+        "series_matrix.txt",
+        "mixed.arff",
+        "rows.mat",
+        "structure.mat",
+        "sparse.mat",
+    ];
+    for name in names.repeat(100) {
+        let mut files =
+            [file(name), file(["labels.csv", "classes.cls"][random.random_range(..2usize)])];
+        for _ in 0..random.random_range(1..4) {
+            let bytes = &mut files[usize::from(random.random_ratio(1, 5))];
+            let [at, from] = [(); 2].map(|()| random.random_range(..bytes.len()));
+            match random.random_range(0..4) {
+                0 => bytes[at] = random.random(),
+                1 => bytes[at] = bytes[from],
+                2 => bytes.insert(at, *b"\"\n\t,;# 0".choose(&mut random).unwrap()),
+                _ => drop(bytes.drain(at + 1..bytes.len().min(at + 1 + from % 16))),
+            }
+        }
+        let [data, labels] = files;
+        let damaged = if random.random() { case(data) } else { case(data).labels(labels) };
+        if let Ok((Dataset { metadata, values }, _)) = damaged.try_read() {
+            assert_eq!(values.dim(), (metadata.classes.codes.len(), metadata.genes.len()));
+        }
+    }
 }
 
 #[test]
