@@ -1,58 +1,39 @@
 #!/usr/bin/env python3
 """Times `genequorum inspect` beside pandas.read_csv, and shows how it grows with the file.
 
-usage: bench/reading.py BREAST.csv.gz [--program PATH] [--large]
-
-Needs pandas. Our time is that of the whole process; pandas's is that of the call alone, without
-starting Python or importing it. Each figure is the least of a few runs.
+Both run on one core, and each figure is the least CPU time of a few runs. Ours is that of the
+whole process; pandas's is that of the call alone, without starting Python or importing it.
 """
 
 import argparse
 import gzip
-import os
 import random
-import subprocess
+import resource
 import sys
 import tempfile
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
+from measure import print_table, timed
+
+# A row of classes is skipped, or pandas would slowly read every column as text.
 PANDAS = """
 import sys, time, pandas
-wall, cpu = time.perf_counter(), time.process_time()
+started = time.process_time()
 pandas.read_csv(sys.argv[1], index_col=0, skiprows=[1] if sys.argv[2] == "columns" else None)
-print(time.perf_counter() - wall, time.process_time() - cpu)
+print(time.process_time() - started)
 """
 
 
-class Cost(NamedTuple):
-    wall: float
-    cpu: float
-    megabytes: float
+def our_cost(binary: Path, table: Path) -> tuple[float, float]:
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    usage = timed(binary, "inspect", table)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, usage.megabytes
 
 
-def run(command: list[str]) -> tuple[Cost, str]:
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
-        out = child.stdout.read() if child.stdout else ""
-        _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
-        sys.exit(f"{command[0]} failed")
-    wall = time.perf_counter() - start
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024), out
-
-
-def pandas_cost(path: Path, layout: str) -> Cost:
-    # The row of classes is skipped, or pandas would slowly read every column as text.
-    cost, out = run([sys.executable, "-c", PANDAS, str(path), layout])
-    wall, cpu = map(float, out.split())
-    return Cost(wall, cpu, cost.megabytes)
-
-
-def least(costs: Iterable[Cost]) -> Cost:
-    return Cost(*map(min, zip(*costs, strict=True)))
+def pandas_cost(table: Path, layout: str) -> tuple[float, float]:
+    usage = timed(sys.executable, "-c", PANDAS, table, layout)
+    return float(usage.output), usage.megabytes
 
 
 def lines(breast: Path) -> Iterator[list[str]]:
@@ -83,37 +64,44 @@ def counts(samples: int, genes: int) -> Iterator[str]:
         yield ",".join([f"g{gene}", *pool[start : start + samples]])
 
 
-def compare(name: str, path: Path, layout: str, program: str, runs: int) -> None:
-    ours = least(run([program, "inspect", str(path)])[0] for _ in range(runs))
-    theirs = least(pandas_cost(path, layout) for _ in range(runs))
-    cells = [f"{c.wall:.2f} s, {c.cpu:.2f} s CPU, {c.megabytes:.0f} MB" for c in (ours, theirs)]
-    size, ratio = path.stat().st_size / 2**20, theirs.cpu / ours.cpu
-    print(f"| {name} | {size:.0f} MB | {' | '.join(cells)} | {ratio:.1f} |", flush=True)
+def compare(name: str, table: Path, layout: str, binary: Path, runs: int) -> list[str]:
+    ours = min(our_cost(binary, table) for _ in range(runs))
+    theirs = min(pandas_cost(table, layout) for _ in range(runs))
+    costs = [f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in (ours, theirs)]
+    return [name, f"{table.stat().st_size / 1e6:.0f} MB", *costs, f"{theirs[0] / ours[0]:.1f}"]
+
+
+def rows(binary: Path, breast: Path, runs: int, large: bool) -> Iterator[list[str]]:
+    yield compare("breast, gzipped", breast, "rows", binary, runs)
+    tables = [
+        ("breast", "rows", more_samples(breast, 1)),
+        ("breast, 10 times the samples", "rows", more_samples(breast, 10)),
+        ("breast, 10 times the genes", "rows", more_genes(breast, 10)),
+        ("counts, 60,000 rows of 100", "columns", counts(100, 60_000)),
+    ]
+    if large:
+        tables.append(("counts, 60,000 rows of 2,000", "columns", counts(2_000, 60_000)))
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder) / "table.csv"
+        for name, layout, text in tables:
+            with table.open("w") as file:
+                file.writelines(f"{line}\n" for line in text)
+            yield compare(name, table, layout, binary, runs)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("breast", type=Path)
-    parser.add_argument("--program", default="target/release/genequorum")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path)
+    parser.add_argument("benchmarks", type=Path, help="the folder that holds breast.csv.gz")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--large", action="store_true", help="add 2,000 by 60,000 counts")
     options = parser.parse_args()
-    tables = [
-        ("breast", "rows", more_samples(options.breast, 1)),
-        ("breast, 10 times the samples", "rows", more_samples(options.breast, 10)),
-        ("breast, 10 times the genes", "rows", more_genes(options.breast, 10)),
-        ("counts, 60,000 rows of 100", "columns", counts(100, 60_000)),
-    ]
-    if options.large:
-        tables.append(("counts, 60,000 rows of 2,000", "columns", counts(2_000, 60_000)))
-    print("| table | file | genequorum | pandas | ratio of CPU times |\n|---|---|---|---|---|")
-    compare("breast, gzipped", options.breast, "rows", options.program, options.runs)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "table.csv"
-        for name, layout, rows in tables:
-            with path.open("w") as file:
-                file.writelines(f"{row}\n" for row in rows)
-            compare(name, path, layout, options.program, options.runs)
+    breast = options.benchmarks / "breast.csv.gz"
+    print_table(
+        "Reading a CSV file",
+        ["table", "file", "genequorum", "pandas", "times faster"],
+        rows(options.binary, breast, options.runs, options.large),
+    )
 
 
 if __name__ == "__main__":
