@@ -146,14 +146,14 @@ fn announce(outline: &Outline, ledger: &Ledger) {
             "The paper protocol lets held-out samples steer the model, so its figures are optimistic"
         );
     }
-    for file in &ledger.damaged {
+    let (done, total) = (ledger.done.count(), ledger.done.total());
+    for file in ledger.damaged.iter().filter(|_| done < total) {
         warn!(
             event = "damage",
-            "Part of {} is damaged or cut short; what it held is done again",
+            "Part of {} is damaged or cut short; any fit that is missing is done again",
             file.display()
         );
     }
-    let (done, total) = (ledger.done.count(), ledger.done.total());
     match done {
         0 => info!(event = "start", done, total, "Starting {}", counted(total as usize, "fit")),
         _ => info!(
