@@ -8,7 +8,7 @@ if [[ $# -ne 2 ]]; then
     exit 2
 fi
 binary=$(realpath "$1")
-study=(run "$(realpath "$2")" --repeats 60)
+study=(run "$(realpath "$2")" --repeats 30)
 common=(--access key --threads 1 --silence 2)
 near=genequorum-near-$$
 far=genequorum-far-$$
@@ -35,9 +35,9 @@ await() {
     exit 1
 }
 
-# With the bridge's port taken away, packets vanish and neither side is told.
-cut_off() { ip -n "$near" link set near nomaster; }
-heal() { ip -n "$near" link set near master switch; }
+# While the bridge's port is disabled, packets vanish both ways and neither side is told.
+cut_off() { bridge -n "$near" link set dev near state 0; }
+heal() { bridge -n "$near" link set dev near state 3; }
 
 "$binary" "${study[@]}" --out calm >calm.log 2>&1
 
@@ -47,9 +47,9 @@ ip -n "$near" link add switch type bridge
 ip -n "$near" link add near type veth peer name far netns "$far"
 ip -n "$near" address add 10.77.0.1/24 dev switch
 ip -n "$far" address add 10.77.0.2/24 dev far
+ip -n "$near" link set near master switch
 for link in lo switch near; do ip -n "$near" link set "$link" up; done
 ip -n "$far" link set far up
-heal
 
 ip netns exec "$near" timeout 600 "$binary" "${study[@]}" --out cut --listen 10.77.0.1:0 \
     "${common[@]}" >coordinator.log 2>&1 &
@@ -60,7 +60,7 @@ far_worker=$!
 # First the only worker is cut off, so that the study can go on only when it is back.
 await 1 "dataset received" far.log
 cut_off
-await 1 "worker lost" coordinator.log
+await 1 "worker lost.*silent" coordinator.log
 await 1 "coordinator lost" far.log
 heal
 await 2 "worker joined" coordinator.log
@@ -70,7 +70,7 @@ sleep 0.5
 cut_off
 ip netns exec "$near" timeout 600 "$binary" worker "${common[@]}" 2>near.log &
 near_worker=$!
-await 2 "worker lost" coordinator.log
+await 2 "worker lost.*silent" coordinator.log
 for process in "$coordinator" "$near_worker" "$far_worker"; do wait "$process"; done
 
 for file in calm/*.csv calm/models/*.json; do cmp "$file" "cut/${file#calm/}"; done

@@ -7,9 +7,9 @@ use std::time::Duration;
 
 use tonic::transport::{Channel, Endpoint, Error};
 
-use crate::MAX_MESSAGE_BYTES;
 use crate::access::Access;
 use crate::wire::coordinator_client::CoordinatorClient;
+use crate::{MAX_MESSAGE_BYTES, root_cause};
 
 /// The limit on each of the TCP and TLS handshakes.
 pub const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -88,6 +88,21 @@ pub fn explain(address: &str, cause: &str, advice: &str) -> String {
         false => {
             format!("cannot reach {address} ({cause}); if the coordinator is running, {advice}")
         }
+    }
+}
+
+/// Why a stream broke. rustls and h2 put the usual causes in words that mislead.
+pub fn why_broken(status: &tonic::Status) -> String {
+    let cause = root_cause(status);
+    let says = |words: &[&str]| words.iter().any(|words| cause.contains(words));
+    if says(&["close_notify", "reset by peer"]) {
+        "it hung up without notice, as a killed process does".into()
+    } else if says(&["not a result of an error", "timed out"]) {
+        "it was silent for too long (--silence)".into()
+    } else if says(&["broken pipe", "Broken pipe"]) {
+        "it hung up, or was silent for too long (--silence)".into()
+    } else {
+        cause
     }
 }
 

@@ -149,7 +149,7 @@ impl Client {
             (None, Some(state)) if state.finished => return Ok(Attempt::Finished),
             (None, Some(state)) => (
                 state.address.clone(),
-                "give the coordinator --advertise HOST, or this worker --coordinator HOST:PORT",
+                "give it --advertise HOST, or this worker --coordinator HOST:PORT",
             ),
             (None, None) => {
                 return Ok(Attempt::NotYet(format!(

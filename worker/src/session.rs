@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use futures::{StreamExt, stream};
 use genequorum_proto::dataset::Download;
+use genequorum_proto::dial::why_broken;
 use genequorum_proto::task::{Decoder, data_hash};
 use genequorum_proto::wire::coordinator_client::CoordinatorClient;
 use genequorum_proto::wire::to_worker::Message;
@@ -53,7 +54,7 @@ impl Session {
     /// Works until the coordinator ends the study, or returns why the connection broke.
     pub async fn work(&mut self, datasets: &mut Datasets) -> Result<End, String> {
         loop {
-            let received = self.inbound.message().await.map_err(|status| root_cause(&status))?;
+            let received = self.inbound.message().await.map_err(|status| why_broken(&status))?;
             let message = received.ok_or("the coordinator hung up")?.message;
             if let Some(end) = self.obey(message, datasets).await.map_err(|bad| root_cause(&bad))? {
                 return Ok(end);

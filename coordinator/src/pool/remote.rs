@@ -77,6 +77,15 @@ impl Remotes {
     }
 }
 
+/// A task, its seconds, and its outcome or why it has none.
+fn decode(answer: wire::Answer) -> Result<(TaskId, f64, Result<Outcome, String>), BadMessage> {
+    let result = match answer.result.ok_or_else(|| BadMessage::new("an answer is empty"))? {
+        answer::Result::Outcome(outcome) => Ok(outcome.try_into()?),
+        answer::Result::Failure(problem) => Err(printable(&problem)),
+    };
+    Ok((answer.id, answer.nanoseconds as f64 / 1e9, result))
+}
+
 impl Pool {
     /// A pool whose workers join it.
     pub(crate) fn remote() -> Self {
@@ -103,32 +112,29 @@ impl Pool {
         worker: WorkerId,
         answers: Vec<wire::Answer>,
     ) -> Result<(), BadMessage> {
+        let answers: Vec<_> = answers.into_iter().map(decode).collect::<Result<_, _>>()?;
         let mut settled = Vec::with_capacity(answers.len());
         let mut given_up = None;
         let (mut state, now) = (self.state(), self.now());
-        state.scheduler.heard(worker, now);
-        let verdict =
-            answers.into_iter().try_for_each(|wire::Answer { id, nanoseconds, result }| {
-                match result.ok_or_else(|| BadMessage::new("an answer is empty"))? {
-                    answer::Result::Outcome(outcome) => {
-                        let outcome = Outcome::try_from(outcome)?;
-                        if let Some(Job { order, .. }) = state.scheduler.task(id) {
-                            let genes = order.data.genes();
-                            order.task.check_outcome(&outcome, genes).map_err(BadMessage::new)?;
-                        }
-                        // No task can have taken longer than the study, whatever a worker says.
-                        let seconds = now.min(nanoseconds as f64 / 1e9);
-                        let job = state.scheduler.answer(worker, id, seconds, now);
-                        settled.extend(job.map(|job| (job, outcome)));
-                    }
-                    answer::Result::Failure(problem) => {
-                        if let Some(job) = state.scheduler.fail(worker, id, now) {
-                            given_up = Some((job, printable(&problem)));
-                        }
-                    }
+        let scheduler = &mut state.scheduler;
+        scheduler.heard(worker, now);
+        let verdict = answers.into_iter().try_for_each(|(id, seconds, result)| {
+            if let (Ok(outcome), Some(Job { order, .. })) = (&result, scheduler.task(id)) {
+                order.task.check_outcome(outcome, order.data.genes()).map_err(BadMessage::new)?;
+            }
+            match result {
+                Ok(outcome) => {
+                    // No task can have taken longer than the study, whatever a worker says.
+                    let job = scheduler.answer(worker, id, seconds.min(now), now);
+                    settled.extend(job.map(|job| (job, outcome)));
                 }
-                Ok(())
-            });
+                Err(problem) => {
+                    given_up =
+                        given_up.take().or(scheduler.fail(worker, id, now).zip(Some(problem)));
+                }
+            }
+            Ok(())
+        });
         drop(state);
         if let Some((job, problem)) = given_up {
             self.give_up(&job, &problem);

@@ -74,6 +74,8 @@ pub struct Server {
     runtime: Option<Runtime>,
     access: PathBuf,
     state: State,
+    /// What the state file said before, if that coordinator may still be running.
+    displaced: Option<State>,
     linger: Option<Duration>,
 }
 
@@ -100,6 +102,7 @@ impl Server {
             serve(listener, &access, listen.silence, service.clone())?
         };
 
+        let displaced = State::read(&listen.access, &access).filter(|state| !state.finished);
         let state = State { access: access.id(), address, finished: false };
         if let Err(error) = state.write(&listen.access) {
             let path = State::path(&listen.access);
@@ -107,7 +110,7 @@ impl Server {
         }
         info!(listening = %bound, address = state.address, access = ?listen.access, "workers may join");
         let (runtime, access, linger) = (Some(runtime), listen.access, listen.linger);
-        Ok(Self { service, health, runtime, access, state, linger })
+        Ok(Self { service, health, runtime, access, state, displaced, linger })
     }
 
     pub fn pool(&self) -> Pool {
@@ -141,7 +144,11 @@ impl Server {
                 (Phase::Finished, String::new())
             }
             Ending::Interrupted => (Phase::Interrupted, String::new()),
-            Ending::Failed(reason) => (Phase::Failed, reason),
+            Ending::Failed(reason) => {
+                // A mistaken second start must not hide a running study from new workers.
+                _ = self.displaced.as_ref().map(|state| state.write(&self.access));
+                (Phase::Failed, reason)
+            }
         };
         let pool = self.pool();
         pool.stop(Stopped::Interrupted);

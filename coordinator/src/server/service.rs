@@ -3,13 +3,13 @@
 use std::sync::Mutex;
 
 use futures::stream::{self, BoxStream, StreamExt};
-use genequorum_proto::dial::HANDSHAKE_TIMEOUT;
+use genequorum_proto::dial::{HANDSHAKE_TIMEOUT, why_broken};
 use genequorum_proto::task::data_hash;
 use genequorum_proto::wire::coordinator_server::Coordinator;
 use genequorum_proto::wire::{
     End, FromWorker, Hello, Phase, StatusRequest, StudyStatus, ToWorker, from_worker, to_worker,
 };
-use genequorum_proto::{BadMessage, MAX_THREADS, VERSION, printable, root_cause};
+use genequorum_proto::{BadMessage, MAX_THREADS, VERSION, printable};
 use tokio::sync::watch;
 use tonic::{Request, Response, Status, Streaming};
 use tracing::{info, warn};
@@ -137,7 +137,7 @@ async fn read_reports(
             Ok(Some(FromWorker { message: Some(from_worker::Message::Report(report)) })) => report,
             Ok(Some(_)) => break BadMessage::new("not a report").to_string(),
             Ok(None) => break "it hung up".to_owned(),
-            Err(status) => break root_cause(&status),
+            Err(status) => break why_broken(&status),
         };
         match pool.report(worker, report.answers) {
             Err(problem) => break printable(&problem.to_string()),

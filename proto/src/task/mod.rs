@@ -114,7 +114,7 @@ impl Decoder {
                     return Err(BadMessage::new("the particles do not fit their pool"));
                 }
                 let particle = |(index, &to_beat): (usize, &f64)| Particle {
-                    subset: work.subsets[index * words..][..words].to_vec(),
+                    subset: work.subsets[index * words..][..words].into(),
                     to_beat,
                 };
                 let particles = work.to_beat.iter().enumerate().map(particle).collect();

@@ -37,8 +37,8 @@ fn tasks() -> Vec<Task> {
         size_penalty: 0.1,
     });
     let particles = vec![
-        Particle { subset: vec![u64::MAX, 1], to_beat: f64::NEG_INFINITY },
-        Particle { subset: vec![6, 0], to_beat: 0.7 },
+        Particle { subset: [u64::MAX, 1].into(), to_beat: f64::NEG_INFINITY },
+        Particle { subset: [6, 0].into(), to_beat: 0.7 },
     ];
     let filters = [
         Filter::Unranked,

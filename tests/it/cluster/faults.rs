@@ -39,7 +39,8 @@ fn a_killed_worker_and_a_stopped_one_leave_their_tasks_to_the_next() {
     let scratch = with_data();
     let coordinator = coordinator(&scratch, STUDY);
     busy_worker(&scratch).signal("KILL");
-    assert!(!coordinator.says("worker lost").contains("reassigned=0"));
+    let line = coordinator.says("worker lost");
+    assert!(line.contains("it hung up") && !line.contains("reassigned=0"), "{line}");
 
     let stopped = busy_worker(&scratch);
     stopped.signal("TERM");
@@ -72,7 +73,7 @@ fn a_frozen_worker_is_dropped_and_rejoins_without_a_second_download() {
     let coordinator = coordinator(&scratch, &format!("{STUDY} --silence 1"));
     let worker = busy_worker(&scratch);
     worker.signal("STOP");
-    coordinator.says("worker lost");
+    assert!(coordinator.says("worker lost").contains("silent for too long"));
     worker.signal("CONT");
     coordinator.exits(0);
     assert_eq!(worker.exits(0).matches("dataset received").count(), 1);

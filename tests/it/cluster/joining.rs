@@ -42,6 +42,16 @@ fn two_studies_share_a_node_but_not_a_port() {
 }
 
 #[test]
+fn a_refused_second_start_leaves_the_first_coordinator_in_reach() {
+    let scratch = with_data();
+    let coordinator = coordinator(&scratch, BRIEF_STUDY);
+    coordinator.says("Starting");
+    scratch.expect(2, &format!("{BRIEF_STUDY} {LISTEN} --seed 1"));
+    scratch.expect(0, &format!("{WORKER} --wait 5"));
+    coordinator.exits(0);
+}
+
+#[test]
 fn a_finished_study_sends_workers_home_until_its_access_file_is_replaced() {
     let scratch = with_data();
     let coordinator = coordinator(&scratch, BRIEF_STUDY);

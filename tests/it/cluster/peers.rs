@@ -257,7 +257,7 @@ fn many_particles(data: &Expression) -> Task {
         quality: Quality::Margin,
         size_penalty: 0.1,
     });
-    let particles = vec![Particle { subset: vec![15], to_beat: f64::NEG_INFINITY }; 1000];
+    let particles = vec![Particle { subset: [15][..].into(), to_beat: f64::NEG_INFINITY }; 1000];
     task(data, Work::Particles { search, particles })
 }
 
