@@ -48,7 +48,7 @@ fn transpose_panel<S: Simd>(simd: S, panel: &Panel, order: &[u32], out: &mut Str
             for (row, &position) in rows.iter_mut().zip(positions) {
                 *row = panel.row(position as usize)[block].load(simd);
             }
-            for (target, column) in targets.iter_mut().zip(transpose(rows)) {
+            for (target, &column) in targets.iter_mut().zip(&transpose(rows)) {
                 target.store(column);
             }
         }
@@ -144,7 +144,7 @@ impl Gram {
                     block.store(*row);
                 }
                 if across < down {
-                    for (lane, column) in transpose(rows).into_iter().enumerate() {
+                    for (lane, &column) in transpose(rows).iter().enumerate() {
                         blocks[(across * LANES + lane) * width + down].store(column);
                     }
                 }
@@ -191,7 +191,7 @@ fn add_tiles<S: Simd, const ROWS: usize, const PRODUCT: bool>(simd: S, gram: &mu
                         };
                     }
                 }
-                for (row, sum) in sums.into_iter().enumerate() {
+                for (row, &sum) in sums.iter().enumerate() {
                     let block = &mut blocks[(down * LANES + tile * ROWS + row) * width + across];
                     block.store(if gram.is_empty { sum } else { sum + block.load(simd) });
                 }

@@ -2,6 +2,7 @@
 
 mod bootstrap;
 mod nmi;
+mod purity;
 mod reduct;
 mod trees;
 

@@ -10,11 +10,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
 use fearless_simd_macros::simd;
 
+use super::purity::Purity;
 use crate::simd::{Block, LANES, Words, blocks_for, vectorised};
 use crate::svm::Layout;
-
-/// Sums that differ by less than this are equal but for rounding.
-const TIE: f64 = 1e-12;
 
 /// Values scaled to a range of 1: a row of `blocks_for(genes)` blocks for each position.
 pub(super) struct UnitValues {
@@ -80,7 +78,6 @@ impl Bag {
 pub(super) struct Reducer {
     /// By drawn sample, word and block of genes: the draws within the radius on each gene.
     neighbours: Vec<Words>,
-    logarithms: Vec<f64>,
 }
 
 impl Reducer {
@@ -95,35 +92,24 @@ impl Reducer {
     ) -> Vec<(u32, f64)> {
         let bag = Bag::new(layout, counts);
         let (width, words) = (blocks_for(values.genes), bag.words.len());
-        let known = self.logarithms.len() as u32;
-        self.logarithms.extend((known..=bag.size).map(|count| libm::log2(f64::from(count.max(1)))));
         self.neighbours.resize(bag.drawn.len() * words * width, Words::default());
         vectorised!(find_neighbours(values, &bag, radius, &mut self.neighbours));
 
         let mut near = vec![u32::MAX; bag.drawn.len() * words];
         // A sample whose neighbours are all of its class adds nothing, now or later.
         let mut mixed: Vec<usize> = (0..bag.drawn.len()).collect();
-        let (mut chosen, mut purity): (Vec<(u32, f64)>, _) = (Vec::new(), vec![0.0; width * LANES]);
+        let mut chosen: Vec<(u32, f64)> = Vec::new();
         let mut sizes = vec![[Words::default(); 2]; width];
         while chosen.len() < values.genes {
-            purity.fill(0.0);
+            let mut purity = Purity::new(values.genes, bag.size);
             for &index in &mixed {
                 let (drawn, near) = (&bag.drawn[index], &near[index * words..][..words]);
                 let neighbours = &self.neighbours[index * words * width..][..words * width];
                 vectorised!(count_neighbours(neighbours, near, &drawn.own_words, &mut sizes));
-                for (purity, [own, all]) in purity.as_chunks_mut::<LANES>().0.iter_mut().zip(&sizes)
-                {
-                    for (lane, purity) in purity.iter_mut().enumerate() {
-                        let log = |counts: &Words| self.logarithms[counts.0[lane] as usize];
-                        *purity += f64::from(drawn.count) * (log(own) - log(all));
-                    }
-                }
+                purity.include(&sizes, drawn.count);
             }
-            chosen.iter().for_each(|&(gene, _)| purity[gene as usize] = f64::NEG_INFINITY);
-            let tie = TIE * f64::from(bag.size);
-            let gene = (0..values.genes)
-                .fold(0, |best, g| if purity[g] > purity[best] + tie { g } else { best });
-            let information = (bag.class_entropy + purity[gene]) / f64::from(bag.size);
+            let (gene, log_purity) = purity.best(chosen.iter().map(|&(gene, _)| gene as usize));
+            let information = (bag.class_entropy + log_purity) / f64::from(bag.size);
             if chosen.last().is_some_and(|&(_, reached)| information - reached <= threshold) {
                 break;
             }
@@ -189,7 +175,7 @@ fn near_bits<S: Simd, const WIDE: usize>(
             words[block] = is_near.select(words[block] | bits, words[block]);
         }
     }
-    for (out, word) in out.iter_mut().zip(words) {
+    for (out, &word) in out.iter_mut().zip(&words) {
         out.store(word);
     }
     WIDE

@@ -123,7 +123,7 @@ fn weigh_blocks<S: Simd, const WIDE: usize>(
             }
         }
     }
-    for (weight, sum) in weights.iter_mut().zip(sums) {
+    for (weight, &sum) in weights.iter_mut().zip(&sums) {
         weight.store(sum);
     }
     WIDE
