@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod cluster;
 mod inspect;
+mod methods;
 mod predict;
 mod report;
 mod study;
