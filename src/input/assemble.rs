@@ -114,6 +114,7 @@ pub fn assemble(
     let is_for_model = matches!(hints.purpose, Purpose::Predict { .. });
     let others = columns.iter().chain(&table.gene_columns).filter(|column| !column.name.is_empty());
     left_out.annotations = others.map(|column| column.name.clone()).collect();
+    left_out.annotations.dedup();
     let mut samples = numbered(table.samples, matrix.samples.len(), "sample")?;
     let mut genes = numbered(table.genes, matrix.genes.len(), "gene")?;
     let is_ignored = |id: &str| options.ignore.iter().any(|name| alike(name, id));

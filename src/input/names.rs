@@ -83,3 +83,12 @@ pub fn role(name: &str) -> Option<Role> {
 pub fn series(name: &str) -> String {
     name.replace(|letter: char| letter.is_ascii_digit(), "")
 }
+
+/// Whether `id` is of Ensembl, RefSeq, Affymetrix, Illumina or Agilent.
+pub fn is_gene_id(id: &str) -> bool {
+    let digits = id.bytes().filter(u8::is_ascii_digit).count();
+    let starts = |starts: &[&str]| starts.iter().any(|start| id.starts_with(start));
+    (digits >= 11 && starts(&["ENS"]))
+        || (digits >= 5 && starts(&["NM_", "ILMN_", "A_23_P", "A_33_P", "FBgn"]))
+        || (digits > 0 && id.ends_with("_at"))
+}

@@ -5,8 +5,10 @@ use crate::input::names::{Role, role, series};
 
 /// How far from either end of the genes an annotation is expected.
 const MARGIN: usize = 50;
-/// With fewer genes or samples, there is no telling what a gene looks like.
-const FEWEST_GENES: usize = 20;
+/// With fewer genes, only the codes of a few categories can be told from measurements.
+const MANY_GENES: usize = 20;
+const FEW_LEVELS: usize = 3;
+/// With fewer samples, values can be whole by chance.
 const FEWEST_SAMPLES: usize = 6;
 
 /// A row or a column that runs across the samples.
@@ -29,35 +31,41 @@ pub fn find(lines: &[Line], values_of: impl Fn(usize) -> Vec<f32>, hints: &Hints
     };
     let mut flags: Vec<_> = lines.iter().enumerate().map(is_annotation).collect();
     let genes: Vec<_> = (0..lines.len()).filter(|&line| !flags[line]).collect();
-    if genes.len() < FEWEST_GENES {
-        return flags;
-    }
-    let typical: Vec<_> =
-        (1..=FEWEST_GENES).map(|n| genes[n * genes.len() / (FEWEST_GENES + 2)]).collect();
+    let inner = &genes[genes.len() / 3..genes.len() - genes.len() / 4];
+    let typical: Vec<_> = inner.iter().copied().step_by(inner.len() / MANY_GENES + 1).collect();
     let typical_series: Vec<_> = typical.iter().map(|&line| series(lines[line].name)).collect();
     let stands_out = |line: usize| {
         let own = series(lines[line].name);
-        typical_series.iter().filter(|&series| *series == own).count() < 3
+        let is_kin = |&(&other, series): &(&usize, &String)| other != line && *series == own;
+        typical.iter().zip(&typical_series).filter(is_kin).count() < typical.len().div_ceil(8)
             && !hints.is_model_gene(lines[line].name)
     };
 
     // Whole numbers at either end of measurements that are all fractions are not measurements.
-    let is_whole = |line: usize| {
+    let is_whole = |line: usize, most_levels: usize| {
         let mut values = values_of(line);
         values.retain(|value| !value.is_nan());
-        values.len() >= FEWEST_SAMPLES
-            && values.iter().all(|value| value.fract() == 0.0)
-            && values.iter().any(|&value| value != values[0])
+        let is_whole = values.len() >= FEWEST_SAMPLES && values.iter().all(|x| x.fract() == 0.0);
+        values.sort_by(f32::total_cmp);
+        values.dedup();
+        is_whole && (2..=most_levels).contains(&values.len())
     };
-    if !typical.iter().any(|&line| is_whole(line)) {
-        let is_odd = |line: &&usize| stands_out(**line) && is_whole(**line);
-        let first = genes.iter().take(MARGIN).take_while(is_odd);
-        let last = genes.iter().rev().take(MARGIN).take_while(is_odd);
-        first.chain(last).for_each(|&line| flags[line] = true);
+    let are_fractions =
+        typical.len() > 1 && !typical.iter().any(|&line| is_whole(line, usize::MAX));
+    let most_levels = if genes.len() < MANY_GENES { FEW_LEVELS } else { usize::MAX };
+    let is_odd = |&&line: &&usize| {
+        stands_out(line)
+            && (names_a_fact(lines[line].name) || (are_fractions && is_whole(line, most_levels)))
+    };
+    let first = genes.iter().take(MARGIN).take_while(is_odd);
+    let last = genes.iter().rev().take(MARGIN).take_while(is_odd);
+    first.chain(last).for_each(|&line| flags[line] = true);
+    if genes.len() < MANY_GENES {
+        return flags;
     }
 
     // Nor are the few that lie outside the outermost text, as `bmi` does in `id, bmi, arm, genes…`.
-    let reach = MARGIN.min(genes.len() / FEWEST_GENES + 3);
+    let reach = MARGIN.min(genes.len() / MANY_GENES + 3);
     let inner_text = |ends: &[usize]| ends.iter().rposition(|&line| lines[line].is_text);
     let first: Vec<_> = (0..reach).collect();
     let last: Vec<_> = (0..lines.len()).rev().take(reach).collect();
@@ -66,4 +74,14 @@ pub fn find(lines: &[Line], values_of: impl Fn(usize) -> Vec<f32>, hints: &Hints
         outside.iter().filter(|&&line| stands_out(line)).for_each(|&line| flags[line] = true);
     }
     flags
+}
+
+/// Whether `name` is like `er_status` or `class2`.
+fn names_a_fact(name: &str) -> bool {
+    let words: Vec<_> = name.split(|letter: char| !letter.is_alphabetic()).collect();
+    let is_fact = |word: &&str| {
+        word.len() > 2 && matches!(role(word), Some(Role::Class | Role::Trait | Role::Covariate))
+    };
+    // A longer name may be a gene's, as `tumor protein p53 binding protein` is.
+    name.split_whitespace().count() <= 2 && words.iter().any(is_fact)
 }

@@ -76,20 +76,24 @@ pub fn arrange(
 /// Whether a column at the left holds ids that are numbers, going by more than its name.
 fn numbers_the_rows(grid: &Grid, column: usize, is_first: bool, ordered: bool) -> bool {
     let name = &grid.names[column];
-    let stands_out = || series(name) != series(&grid.names[grid.width() / 2]);
+    let is_whole = || grid.column(column).all(|value| value >= 0.0 && value.fract() == 0.0);
+    if column >= ID_COLUMNS || !is_whole() {
+        return false;
+    }
+    let others = [grid.width() / 2, grid.width() - 1];
+    let stands_out = others.iter().all(|&other| series(name) != series(&grid.names[other]));
+    // A few measurements can run 1, 2, 3 by chance, but they do not stand before the ids.
+    let is_long = grid.rows.len() > 7;
+    let is_before_text = grid.words(0).any(|word| word.column as usize == column + 1);
     let is_key = || {
-        let values = grid.column(column);
         let mut seen = HashSet::new();
-        grid.rows.len() > 7
-            && values.clone().all(|value| value >= 0.0 && value.fract() == 0.0)
-            && (0..grid.rows.len()).all(|row| seen.insert(grid.text(row, column)))
-            && (!ordered || values.is_sorted())
+        (0..grid.rows.len()).all(|row| seen.insert(grid.text(row, column)))
+            && (!ordered || grid.column(column).is_sorted())
     };
-    let is_unnamed = role(name) == Some(Role::Unnamed) || name == "X";
-    (column < ID_COLUMNS && is_unnamed)
-        || (column < ID_COLUMNS
-            && stands_out()
-            && (is_row_numbers(grid, column) || (is_first && is_key())))
+    role(name) == Some(Role::Unnamed)
+        || (is_first && name == "X")
+        || (stands_out && (is_long || is_before_text) && is_row_numbers(grid, column))
+        || (stands_out && is_first && is_long && is_key())
 }
 
 fn samples_in_rows(

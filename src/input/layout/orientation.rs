@@ -9,7 +9,7 @@ use super::{ID_COLUMNS, header_holds_classes, is_text_row, text_columns};
 use crate::input::Hints;
 use crate::input::Orientation::{self, SamplesInColumns, SamplesInRows};
 use crate::input::grid::Grid;
-use crate::input::names::{Role, role};
+use crate::input::names::{Role, is_gene_id, role};
 use crate::text::listed;
 
 const OPTIONS: &str = "--orientation samples-in-rows or --orientation samples-in-columns";
@@ -52,11 +52,15 @@ pub fn orient(grid: &Grid, hints: &Hints) -> Result<(Orientation, &'static str)>
         return Ok((found, "going by where the labelled ids are"));
     }
 
-    let corner = grid.names.iter().take(ID_COLUMNS).find_map(|name| match role(name)? {
+    let are_genes = |ids: &[String]| 2 * ids.iter().filter(|id| is_gene_id(id)).count() > ids.len();
+    let first_ids = grid.annotation(0, &rows[..rows.len().min(1_000)]).cells;
+    let by_ids = stronger(are_genes(&grid.names), are_genes(&first_ids));
+    let by_name = grid.names.iter().take(ID_COLUMNS).find_map(|name| match role(name)? {
         Role::SampleId => Some(SamplesInRows),
         Role::GeneId | Role::Symbol => Some(SamplesInColumns),
         _ => None,
     });
+    let corner = by_ids.or(by_name);
     let cells_of = |row: usize| numeric.iter().map(move |&column| grid.text(row, column));
     let is_class_row = |&row: &usize| {
         let name = grid.rows[row].texts.iter().take(ID_COLUMNS).find(|text| text.is_word);
@@ -89,7 +93,7 @@ pub fn orient(grid: &Grid, hints: &Hints) -> Result<(Orientation, &'static str)>
         return Ok((SamplesInColumns, "going by a row of categories"));
     }
     if let Some(found) = corner {
-        return Ok((found, "going by the name of the ids"));
+        return Ok((found, "going by its ids"));
     }
     if grid.names.iter().any(|name| role(name) == Some(Role::GeneFact)) {
         return Ok((SamplesInColumns, "going by its annotations of genes"));

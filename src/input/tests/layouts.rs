@@ -53,6 +53,30 @@ fn numbers_with_unknown_names_are_told_from_measurements() {
 }
 
 #[test]
+fn a_recoded_class_is_no_gene_even_among_few_genes_or_counts() {
+    let code = |name| [name, "0", "1", "0", "1", "0", "1", "0", "1"];
+    let few = table(8, 5, |sample, gene| format!("{sample}.{gene}1"));
+    let counts = table(8, 40, |sample, gene| (sample * gene % 7).to_string());
+    for (rows, name, genes) in
+        [(&few, "er", 5), (&counts, "class_code", 40), (&counts, "is tumor", 40)]
+    {
+        for place in [2, 99] {
+            assert_eq!(case(with_column(rows, place, &code(name))).read().1.genes, genes);
+        }
+    }
+    assert_eq!(case("id,class,TP53,MYC,KRAS\na,x,1,4,7\nb,y,2,5,8\nc,y,3,6,9\n").read().1.genes, 3);
+}
+
+#[test]
+fn categories_of_genes_are_not_taken_for_classes() {
+    let gene = |n: usize| format!("ENSG0000000000{n},{},1.5,2.5\n", ["coding", "other"][n % 2]);
+    for name in ["type", "class"] {
+        case(format!(",{name},s1,s2\n{}", (0..6).map(gene).collect::<String>()))
+            .is_refused(&["--labels"]);
+    }
+}
+
+#[test]
 fn a_numeric_class_is_no_gene() {
     let coded = ROWS.replace("tumor", "1").replace("normal", "0");
     for (name, options) in [("class", ""), ("Label", ""), ("diagnosis", ""), ("er", "--class ER")] {
