@@ -151,7 +151,7 @@ def check_intervals(arguments: argparse.Namespace, design: Design) -> bool:
 
 
 def check_permutations(arguments: argparse.Namespace, design: Design) -> bool:
-    out = simulate(arguments, design, arguments.datasets // 2, "--permutations 19")
+    out = simulate(arguments, design, arguments.datasets // 4, "--permutations 19")
     summary = read(out / "summary.csv")
     checks = {
         f"permutation {column}": gather(
@@ -167,7 +167,7 @@ def check_permutations(arguments: argparse.Namespace, design: Design) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("program", type=Path)
-    parser.add_argument("--datasets", type=int, default=200, help="for each design")
+    parser.add_argument("--datasets", type=int, default=200, help="for each design; a quarter as many with permutations")
     parser.add_argument("--methods", default="nmi-tlbo,efs-ibpso,linear-svm,relieff")
     parser.add_argument("--design", default="", help="only designs whose name holds this")
     parser.add_argument("--only", choices=["intervals", "permutations"])

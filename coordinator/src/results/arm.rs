@@ -125,7 +125,7 @@ impl<'a> ArmResults<'a> {
                 over_repeats(&|each| measure.of(each)),
                 &fits,
                 &confusion,
-                metadata,
+                dataset,
             )
         };
         let estimate = |measure| {

@@ -5,7 +5,7 @@ use genequorum_shared::statistics::{Confusion, corrected_t_test, holm, mean, pai
 use rayon::prelude::*;
 
 use super::arm::{ArmResults, Repeat};
-use super::design::{Measure, Rates, fold_rate, held_out_ratio, unit_of};
+use super::design::{Measure, Rates, fold_rate, held_out_ratio, reuse_inflation, unit_of};
 use super::sweep::entries;
 use crate::record::{DatasetOutline, FitRecord};
 
@@ -115,5 +115,6 @@ fn test(
         }
     }
     let over_folds = corrected_t_test(&by_fold, held_out_ratio(&ours)).unwrap_or(0.0);
-    Some((difference, over_folds.max(paired_sample_test(&by_unit))))
+    let over_samples = paired_sample_test(&by_unit, reuse_inflation(&ours, dataset).unwrap_or(1.0));
+    Some((difference, over_folds.max(over_samples)))
 }

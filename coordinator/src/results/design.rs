@@ -1,14 +1,11 @@
 //! What a study's splits allow to be said: its measures, baselines and intervals.
 
 use genequorum_shared::data::Metadata;
+use genequorum_shared::splits::Splitting;
 use genequorum_shared::statistics::{Confusion, Proportion, corrected_variance};
 use genequorum_shared::training::class_sizes;
 
-use crate::record::FitRecord;
-
-/// When samples serve both to train and to test, their errors are correlated: sample i sways the
-/// call on j as j sways that on i. This at most doubles the variance of a stable method's accuracy.
-const REUSE_INFLATION: f64 = 2.0;
+use crate::record::{DatasetOutline, FitRecord};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Measure {
@@ -108,6 +105,16 @@ pub fn unit_of(metadata: &Metadata, row: u32) -> usize {
     metadata.groups.as_ref().map_or(row, |groups| groups.codes[row as usize]) as usize
 }
 
+/// How many times the binomial variance a rate has because samples serve both to train and to
+/// test, or `None` if the `fits` share one split.
+///
+/// Sample i sways the call on j as j sways that on i, which about doubles the variance. Under
+/// leave-one-out the held-out class is also always short in training, and 2 is not enough on noise.
+pub fn reuse_inflation(fits: &[&FitRecord], dataset: &DatasetOutline) -> Option<f64> {
+    let factor = if dataset.splitting == Splitting::LeaveOneOut { 3.0 } else { 2.0 };
+    fits.iter().any(|fit| fit.rows != fits[0].rows).then_some(factor)
+}
+
 /// Nadeau and Bengio's variance of the mean of `measure`, or 0 for a single fit.
 pub fn fold_variance(measure: Measure, fits: &[&FitRecord], confusion: &Confusion) -> f64 {
     let weights = measure.weights(confusion);
@@ -116,26 +123,24 @@ pub fn fold_variance(measure: Measure, fits: &[&FitRecord], confusion: &Confusio
 }
 
 /// The trials that `value`, the mean of `measure` over repeats, is worth: the units held out, and
-/// where the splits differ, at most all units over [`REUSE_INFLATION`]. `confusion` pools the `fits`.
+/// where the splits differ, at most all units over [`reuse_inflation`]. `confusion` pools the `fits`.
 pub fn worth(
     measure: Measure,
     value: f64,
     fits: &[&FitRecord],
     confusion: &Confusion,
-    metadata: &Metadata,
+    dataset: &DatasetOutline,
 ) -> Proportion {
+    let metadata = &dataset.metadata;
     let mut is_held_out = vec![false; metadata.samples.len()];
     fits.iter().flat_map(|fit| &fit.rows).for_each(|&row| is_held_out[row as usize] = true);
-    let is_one_split = fits.iter().all(|fit| fit.rows == fits[0].rows);
+    let inflation = reuse_inflation(fits, dataset);
     let trials = |class: Option<usize>| {
         let in_class =
             |&row: &usize| class.is_none_or(|c| c == usize::from(metadata.classes.codes[row]));
         let rows = (0..is_held_out.len()).filter(in_class);
         let held_out = effective_units(metadata, rows.clone().filter(|&row| is_held_out[row]));
-        match is_one_split {
-            true => held_out,
-            false => held_out.min(effective_units(metadata, rows) / REUSE_INFLATION),
-        }
+        inflation.map_or(held_out, |factor| held_out.min(effective_units(metadata, rows) / factor))
     };
     let trials = match measure {
         Measure::Accuracy => trials(None),

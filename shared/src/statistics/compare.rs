@@ -22,15 +22,16 @@ pub fn corrected_t_test(differences: &[f64], held_out_ratio: f64) -> Option<f64>
     Some(portable(beta_reg(freedom / 2.0, 0.5, freedom / (freedom + t_squared))))
 }
 
-/// A two-sided test of independent samples' `differences`. Where each is −1, 0 or 1, it is
+/// A two-sided test of samples' `differences`, whose sum has `inflation` times the variance that
+/// independent ones would give it. With an inflation of 1 and differences of −1, 0 or 1, it is
 /// McNemar's test with the continuity correction.
-pub fn paired_sample_test(differences: &[f64]) -> f64 {
+pub fn paired_sample_test(differences: &[f64], inflation: f64) -> f64 {
     let sum = |term: fn(f64) -> f64| differences.iter().copied().map(term).sum::<f64>();
     let (total, size, squares) = (sum(|d| d), sum(f64::abs), sum(|d| d * d));
     if size < ROUNDING {
         return 1.0;
     }
-    let deviate = (total.abs() - squares / size).max(0.0) / squares.sqrt();
+    let deviate = (total.abs() - squares / size).max(0.0) / (inflation * squares).sqrt();
     libm::erfc(deviate / SQRT_2)
 }
 

@@ -83,7 +83,10 @@ fn tests_agree_with_scipy() {
     assert_eq!(corrected_t_test(&[0.0; 5], 0.1), Some(1.0));
     assert_eq!(corrected_t_test(&[0.1], 0.1), None);
     let discordant = [[1.0; 10].as_slice(), &[-1.0; 2], &[0.0; 20]].concat();
-    assert_close([paired_sample_test(&discordant), paired_sample_test(&[0.0])], &[0.043_308, 1.0]);
+    assert_close(
+        [paired_sample_test(&discordant, 1.0), paired_sample_test(&[0.0], 1.0)],
+        &[0.043_308, 1.0],
+    );
     assert_close(holm(&[0.04, 0.01, 0.03, 0.6]), &[0.09, 0.04, 0.09, 0.6]);
     assert_eq!(permutation_p_value(0.1 + 0.2, &[0.3, 0.2, 0.9]), 0.75);
 }

@@ -71,7 +71,7 @@ fn separation(view: &View) -> Finding {
         (Some(runs), false) => {
             format!("Too many of {runs} runs on shuffled classes did as well ({p}{allowing}).")
         }
-        (None, true) => format!("That is better than chance ({p}, approximately{allowing})."),
+        (None, true) => format!("That is better than chance ({p}{allowing})."),
         (None, false) => format!(
             "A cautious test cannot rule out chance ({p}{allowing}); --permutations 200 runs a \
              sharper one."
@@ -125,7 +125,7 @@ fn methods(view: &View) -> Option<Finding> {
         _ => (
             "Some methods really differ.",
             format!(
-                "A difference stands out from the noise in {clear} of {tests}; the clearest is {} \
+                "Differences that stand out from the noise: {clear} in {tests}. The clearest is {} \
                  over {}, by {} (corrected {}).",
                 arm_phrase(better),
                 arm_phrase(worse),
