@@ -90,6 +90,11 @@ impl StudyFlags {
             *file = absolute(&*file)?;
         }
         for dataset in &mut request.datasets {
+            ensure!(
+                dataset.file.exists() || !study_file::is_study_file(&self.inputs[0]),
+                "there is no {}; --data names the folder that holds the study's data",
+                dataset.file.display()
+            );
             self.override_dataset(dataset)?;
         }
         request.seed = self.seed.or(request.seed);

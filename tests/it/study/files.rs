@@ -104,6 +104,7 @@ fn a_mistake_in_a_study_file_is_named() {
     for (right, wrong, expected) in [
         ("format = 1", "", "format = 1"),
         ("format = 1", "format = 2\nnovelty = 1", "format 2"),
+        ("data = \"tables\"", "", "--data"),
         ("repeats = 2", "repeat = 2", "`repeat`"),
         ("repeats = 2", "repeats = -2", "line 4"),
         ("holdout = 4", "hold_out = 4", "`hold_out`"),
