@@ -2,6 +2,7 @@
 
 pub mod access;
 mod inspect;
+mod manual;
 mod predict;
 mod rank;
 mod report;
@@ -49,6 +50,10 @@ enum Command {
     Status(status::Args),
     /// Manage access files
     Access(access::Args),
+    /// Print a script that completes these commands in a shell
+    Completions(manual::Completions),
+    /// Write the manual pages
+    Manual(manual::Manual),
 }
 
 impl Cli {
@@ -64,6 +69,8 @@ impl Cli {
             Command::Worker(args) => args.run(),
             Command::Status(args) => args.run(),
             Command::Access(args) => args.run(),
+            Command::Completions(args) => args.run(),
+            Command::Manual(args) => args.run(),
         }
     }
 }
