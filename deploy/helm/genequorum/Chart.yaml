@@ -1,0 +1,8 @@
+apiVersion: v2
+name: genequorum
+description: One genequorum study, as a coordinator and its workers
+type: application
+version: 0.1.0
+appVersion: 0.1.0
+# Pod failure policies are on by default from here.
+kubeVersion: ">=1.26.0-0"

@@ -1,0 +1,58 @@
+# The arguments of `genequorum run`, one an item. Paths start at the top of the volume.
+# The chart adds --out, --threads, --listen, --access and --linger.
+args: []
+# The folder on the volume for the results.
+out: results
+# The PersistentVolumeClaim that holds the data. By default, it has the release's name.
+claim: ""
+# A Secret whose key `access` is a file from `genequorum access new`. By default, the chart makes one.
+accessSecret: ""
+logFormat: text
+
+image:
+  repository: genequorum
+  # By default, the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+coordinator:
+  # It asks for a thirtieth of these. By default, workers.count × workers.threads at installation.
+  workerCores: null
+  # "[::]" on an IPv6 cluster.
+  host: 0.0.0.0
+  port: 7070
+  # How long it stays after the study to send late workers home.
+  lingerSeconds: 20
+  # Crashes that it may have. Evictions do not count.
+  backoffLimit: 6
+  resources:
+    requests:
+      memory: 2Gi
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+workers:
+  count: 4
+  # Also each worker's CPU request, unless `resources` has one.
+  threads: 4
+  # How long they wait for a coordinator. Moving a volume off a dead node can take 12 minutes.
+  waitSeconds: 1200
+  # Crashes that they may have between them. Evictions do not count.
+  backoffLimit: 20
+  resources:
+    requests:
+      memory: 1Gi
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile:
+    type: RuntimeDefault
