@@ -110,7 +110,7 @@ pub fn assemble(
     mut left_out: LeftOut,
     hints: &Hints,
 ) -> Result<(Cohort, Reading)> {
-    let (options, columns, mut matrix) = (hints.options, &table.sample_columns, table.values);
+    let (options, mut columns, mut matrix) = (hints.options, table.sample_columns, table.values);
     let is_for_model = matches!(hints.purpose, Purpose::Predict { .. });
     let others = columns.iter().chain(&table.gene_columns).filter(|column| !column.name.is_empty());
     left_out.annotations = others.map(|column| column.name.clone()).collect();
@@ -131,6 +131,22 @@ pub fn assemble(
     left_out.summaries =
         leave_out(&mut keep, &genes, |gene| role(&genes[gene]) == Some(Role::Summary));
     left_out.annotations.extend(leave_out(&mut keep, &genes, |gene| is_ignored(&genes[gene])));
+    // Even a format with a fixed layout can have the classes among its values.
+    let is_fact = |id: &str| {
+        hints.is_named(id)
+            || (role(id) == Some(Role::Class) && id.len() > 3 && !hints.is_model_gene(id))
+    };
+    let is_new = |id: &str| !columns.iter().any(|column| alike(&column.name, id));
+    let mut facts = Vec::new();
+    for gene in (0..genes.len()).filter(|&gene| is_fact(&genes[gene])) {
+        if std::mem::take(&mut keep[gene]) {
+            left_out.annotations.push(genes[gene].clone());
+            let cells = matrix.gene(gene).map(|value| value.to_string()).collect();
+            facts.extend(is_new(&genes[gene]).then(|| Column::new(&genes[gene], cells)));
+        }
+    }
+    columns.append(&mut facts);
+    let columns = &columns;
     retain(&mut matrix.genes, &keep);
     retain(&mut genes, &keep);
     symbols.iter_mut().for_each(|symbols| retain(symbols, &keep));

@@ -99,6 +99,16 @@ impl Matrix {
         self.genes.iter().map(move |&gene| line[gene])
     }
 
+    /// The values of one gene, given as its position in `genes`.
+    pub fn gene(&self, position: usize) -> impl Iterator<Item = f32> {
+        let gene = self.genes[position];
+        let line = match self.storage {
+            Orientation::SamplesInRows => self.stored.column(gene),
+            Orientation::SamplesInColumns => self.stored.row(gene),
+        };
+        self.samples.iter().map(move |&sample| line[sample])
+    }
+
     /// The values that count, with a row for each sample.
     pub fn gather(self) -> Result<Array2<f32>> {
         const TILE: usize = 32;

@@ -89,6 +89,17 @@ fn a_numeric_class_is_no_gene() {
 }
 
 #[test]
+fn a_class_among_the_values_of_a_fixed_format_is_no_gene() {
+    let gct = text("old.gct").replace("3\t4\n", "4\t4\n") + "Class\tna\t1\t0\t1\t0\n";
+    case(&gct).labels(LABELS).is_the_table();
+    let metadata = case(&gct).read().0.metadata;
+    assert_eq!((metadata.genes.len(), metadata.classes.codes), (3, vec![1, 0, 1, 0]));
+    let matlab = case(file("bare.mat")).options("--orientation rows --class gene_1");
+    let metadata = matlab.read().0.metadata;
+    assert_eq!((metadata.genes.len(), metadata.classes.codes), (2, vec![1, 2, 0, 0]));
+}
+
+#[test]
 fn samples_without_ids_are_numbered() {
     let rows: String =
         ROWS.lines().map(|line| format!("{}\n", line.split_once(',').unwrap().1)).collect();
