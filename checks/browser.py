@@ -81,7 +81,9 @@ def chromium(page: Path, width: int, action: str) -> str:
         command += ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
         command += [f"--user-data-dir={profile}", f"--window-size={width},7000", action]
         command.append(page.as_uri())
-        return subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout
+        return subprocess.run(
+            command, capture_output=True, text=True, check=True, timeout=120
+        ).stdout
 
 
 def faults(out: Path, datasets: int) -> list[str]:
@@ -100,7 +102,7 @@ def faults(out: Path, datasets: int) -> list[str]:
     probe.write_text(f"{unguarded}<script>{script}</script>", encoding="utf-8")
     for width in [1280, 500]:
         body = re.search(r"<body>(\{.*\})\s*</body>", chromium(probe, width, "--dump-dom"))
-        seen = json.loads(html.unescape(body[1])) if body else {"charts": 0, "faults": []}
+        seen = json.loads(html.unescape(body[1]) if body else '{"charts": 0, "faults": []}')
         found += [f"at {width} px, {fault}" for fault in seen["faults"]]
         if not seen["charts"] or seen["charts"] != len(files):
             found.append(f"at {width} px, {seen['charts']} of {len(files)} figures are shown")
@@ -108,7 +110,9 @@ def faults(out: Path, datasets: int) -> list[str]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("program", type=Path)
     parser.add_argument("--keep", type=Path, metavar="DIR")
     arguments = parser.parse_args()

@@ -98,7 +98,9 @@ def simulate(arguments: argparse.Namespace, design: Design, count: int, extra: s
 
 
 def is_too_many(alarms: int, trials: int) -> bool:
-    fewer = sum(math.comb(trials, k) * LEVEL**k * (1 - LEVEL) ** (trials - k) for k in range(alarms))
+    fewer = sum(
+        math.comb(trials, k) * LEVEL**k * (1 - LEVEL) ** (trials - k) for k in range(alarms)
+    )
     return 1 - fewer < SURPRISE
 
 
@@ -136,7 +138,10 @@ def check_intervals(arguments: argparse.Namespace, design: Design) -> bool:
     measures = ["balanced_accuracy"] + ["accuracy"] * (len(set(design.sizes)) == 1)
     checks = {
         f"{measure} interval misses": gather(
-            (row["method"], not float(row[f"{measure}_low"]) <= chance <= float(row[f"{measure}_high"]))
+            (
+                row["method"],
+                not float(row[f"{measure}_low"]) <= chance <= float(row[f"{measure}_high"]),
+            )
             for row in summary
         )
         for measure in measures
@@ -165,9 +170,16 @@ def check_permutations(arguments: argparse.Namespace, design: Design) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("program", type=Path)
-    parser.add_argument("--datasets", type=int, default=200, help="for each design; a quarter as many with permutations")
+    parser.add_argument(
+        "--datasets",
+        type=int,
+        default=200,
+        help="for each design; a quarter as many with permutations",
+    )
     parser.add_argument("--methods", default="nmi-tlbo,efs-ibpso,linear-svm,relieff")
     parser.add_argument("--design", default="", help="only designs whose name holds this")
     parser.add_argument("--only", choices=["intervals", "permutations"])

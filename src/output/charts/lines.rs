@@ -27,7 +27,9 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn draw(&self) -> String {
+    pub fn draw(mut self) -> String {
+        // A dashed twin with the same points would only hide its solid line.
+        self.series.dedup_by(|twin, line| twin.style == line.style && twin.points == line.points);
         let (left, top) = (self.y.beside(), TOP + 10.0);
         let frame = Frame { left, top, right: left + self.size.0, bottom: top + self.size.1 };
         let names = self.series.iter().map(|series| series.name.as_str());
