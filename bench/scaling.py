@@ -17,10 +17,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from measure import print_table
+
 ROOT = Path(__file__).resolve().parent.parent
 FOLDS = 10
 # Repeats that keep two cores busy for some seconds.
-REPEATS = {"efs-ibpso": 60, "nmi-tlbo": 300}
+REPEATS = {"efs-ibpso": 30, "nmi-tlbo": 100}
 # The folds of 30 repeats and 1,000 permutations.
 PERMUTATION_FOLDS = (30 + 1000) * FOLDS
 # What the projection assumes of a cluster.
@@ -104,12 +106,6 @@ def reap(process: subprocess.Popen[bytes], log: Path) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
-def table(title: str, header: str, rows: list[list[str]]) -> None:
-    print(f"\n{title}\n\n| {header} |\n|{'---|' * (header.count('|') + 1)}")
-    for row in rows:
-        print(f"| {' | '.join(row)} |", flush=True)
-
-
 def study_flags(method: str) -> str:
     return f"--method {method} --repeats {REPEATS[method]} --folds {FOLDS}"
 
@@ -131,17 +127,19 @@ def two_workers(bench: Bench) -> dict[str, Run]:
     header = (
         "dataset | method | fits | 2 threads | 2 workers | speed | coordinator's CPU / workers'"
     )
-    table("Two one-thread workers over TLS, against two local threads", header, rows)
+    print_table(
+        "Two one-thread workers over TLS, against two local threads", header.split(" | "), rows
+    )
     return runs
 
 
 def many_workers(bench: Bench) -> None:
-    flags = "--method efs-ibpso --permutations 1000 --set ibpso.iterations=20"
-    run = bench.once("prostate", flags, 256)
+    flags = "--method efs-ibpso --permutations 1000 --set ibpso.iterations=10"
+    run = bench.once("colon", flags, 256)
     row = [str(run.most_workers()), f"{run.wall:.1f} s", f"{run.coordinator_megabytes:.0f} MB"]
-    table(
-        f"256 workers on prostate, `{flags}`",
-        "connected at once | time | coordinator's peak",
+    print_table(
+        f"256 workers on colon, `{flags}`",
+        ["connected at once", "time", "coordinator's peak"],
         [row],
     )
 
@@ -153,7 +151,7 @@ def measure_costs(bench: Bench) -> tuple[float, dict[str, dict[str, Any]]]:
     they tell the cost of a task from that of a report.
     """
     alone = "--method efs-ibpso --holdout 0.1 --repeats 1 --set ibpso.iterations="
-    [fixed], [chain] = (bench.medians("prostate", f"{alone}{count}", 1) for count in [1, 4000])
+    [fixed], [chain] = (bench.medians("prostate", f"{alone}{count}", 1) for count in [1, 3000])
     studies = {method: bench.medians("prostate", study_flags(method), 1)[0] for method in REPEATS}
 
     def overheads(run: Run) -> dict[str, float]:
@@ -231,17 +229,23 @@ def project(bench: Bench, simulator: Path, real: dict[str, Run]) -> None:
                 projections.append([method, str(cores), str(coordinator), *shown])
 
     header = " | ".join(["method | tasks a fit | mean task", *names]).replace("_per_", ", each ")
-    table(
-        f"Costs on prostate, with one worker. A run's fixed time is {fixed:.2f} s", header, measured
+    print_table(
+        f"Costs on prostate, with one worker. A run's fixed time is {fixed:.2f} s",
+        header.split(" | "),
+        measured,
     )
     header = "method | simulated | real | error"
-    table("The simulation against the real two-worker run, on two shared cores", header, checks)
+    print_table(
+        "The simulation against the real two-worker run, on two shared cores",
+        header.split(" | "),
+        checks,
+    )
     title = (
         f"SIMULATED: 1,000 permutations of prostate, on workers of {THREADS_PER_WORKER} threads"
         f" that are {ONE_WAY_SECONDS * 1e6:.0f} µs from the coordinator"
     )
     header = "method | worker cores | coordinator cores | time | efficiency | with the fixed time"
-    table(title, header, projections)
+    print_table(title, header.split(" | "), projections)
 
 
 def build_simulator() -> Path:

@@ -57,6 +57,9 @@ class Cluster:
         self.processes[index] = self.start(index)
         return True
 
+    def records(self) -> int:
+        return sum(file.read_bytes().count(b" fit ") for file in self.folder.glob("out/journal/*"))
+
     def signal_workers(self, how: signal.Signals) -> None:
         for worker in self.processes[1:]:
             worker.send_signal(how)
@@ -96,7 +99,7 @@ def main() -> None:
     binary, data = args.binary.resolve(), args.data.resolve()
     chance = random.Random(args.seed)
     kills: Counter[str] = Counter()
-    studies = 0
+    studies = fits = 0
     with tempfile.TemporaryDirectory() as scratch:
         calm = Path(scratch, "calm")
         subprocess.run(
@@ -108,13 +111,13 @@ def main() -> None:
             cluster = Cluster(binary, data, Path(scratch, str(studies)))
             try:
                 disturb(cluster, chance, kills, args.kills)
+                fits += cluster.records()
                 if not expected or cluster.finish() != expected:
                     sys.exit(f"study {studies} differs from the undisturbed run")
             finally:
                 cluster.close()
-    print(
-        f"{studies} studies each gave the same {len(expected)} files through {kills.total()} kills:"
-    )
+    print(f"Studies: {studies}, each with the {len(expected)} files of the undisturbed run.")
+    print(f"{fits} fits were recorded amid {kills.total()} kills:")
     for kind, count in sorted(kills.items()):
         print(f"  {count:3} {kind}")
 
