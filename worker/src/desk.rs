@@ -9,7 +9,7 @@ use genequorum_shared::data::Expression;
 use genequorum_shared::task::Task;
 use tokio::sync::Notify;
 
-use crate::pacing::{HEARTBEAT, LONGEST_HOLD, is_time_to_report};
+use crate::pacing::{HEARTBEAT, LONGEST_HOLD, Load};
 use crate::{Executor, attempt};
 
 pub struct Job {
@@ -30,7 +30,18 @@ struct Trays {
     answers: Vec<Answer>,
     /// Threads that are taking from the queue.
     runners: usize,
+    awaits_reply: bool,
     is_closed: bool,
+}
+
+impl Trays {
+    fn is_time_to_report(&self, running: usize) -> bool {
+        let (answers, queued) = (self.answers.len(), self.queue.len());
+        let seconds =
+            self.answers.iter().map(|answer| answer.nanoseconds).sum::<u64>() as f64 / 1e9;
+        Load { answers, seconds, running, queued, awaits_reply: self.awaits_reply }
+            .is_time_to_report()
+    }
 }
 
 impl Desk {
@@ -41,6 +52,7 @@ impl Desk {
     pub fn take_on(self: &Arc<Self>, jobs: Vec<Job>) {
         let mut trays = self.trays();
         trays.queue.extend(jobs);
+        trays.awaits_reply = false;
         let starting = (rayon::current_num_threads() - trays.runners).min(trays.queue.len());
         trays.runners += starting;
         drop(trays);
@@ -71,7 +83,7 @@ impl Desk {
     fn exchange(&self, answer: Option<Answer>) -> Option<Job> {
         let mut trays = self.trays();
         trays.answers.extend(answer);
-        let should_report = is_time_to_report(trays.answers.len(), trays.queue.len());
+        let should_report = trays.is_time_to_report(trays.runners - 1);
         let job = trays.queue.pop_front();
         trays.runners -= usize::from(job.is_none());
         drop(trays);
@@ -95,6 +107,7 @@ impl Desk {
             _ = tokio::time::timeout(LONGEST_HOLD, self.bell.notified()).await;
             let mut trays = self.trays();
             if !trays.answers.is_empty() || trays.is_closed || started.elapsed() >= HEARTBEAT {
+                trays.awaits_reply |= !trays.answers.is_empty();
                 return Report {
                     answers: std::mem::take(&mut trays.answers),
                     leaving: trays.is_closed,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::mem::take;
 
 use genequorum_shared::random::{Generator, Stream};
-use genequorum_worker::pacing::{HEARTBEAT, LONGEST_HOLD, is_time_to_report};
+use genequorum_worker::pacing::{HEARTBEAT, LONGEST_HOLD, Load};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
@@ -101,6 +101,7 @@ struct Node {
     queue: VecDeque<(TaskId, Step)>,
     running: usize,
     answers: Answers,
+    awaits_reply: bool,
     reports: u64,
     reported: f64,
     /// Time spent on messages, which delays its next task.
@@ -191,13 +192,17 @@ impl World<'_> {
             Event::Orders(id, orders) => {
                 let Some(node) = self.nodes.get_mut(&id) else { return };
                 node.queue.extend(orders);
+                node.awaits_reply = false;
                 self.start_tasks(id);
             }
             Event::Done(id, task, seconds) => {
                 let Some(node) = self.nodes.get_mut(&id) else { return };
                 node.running -= 1;
                 node.answers.push((task, seconds));
-                if is_time_to_report(node.answers.len(), node.queue.len()) {
+                let (answers, queued) = (node.answers.len(), node.queue.len());
+                let Node { running, awaits_reply, .. } = *node;
+                let seconds = node.answers.iter().map(|&(_, seconds)| seconds).sum();
+                if (Load { answers, seconds, running, queued, awaits_reply }).is_time_to_report() {
                     self.report(id);
                 }
                 self.start_tasks(id);
@@ -253,6 +258,7 @@ impl World<'_> {
     fn report(&mut self, id: WorkerId) {
         let Some(node) = self.nodes.get_mut(&id) else { return };
         node.debt += self.scenario.worker_per_report;
+        node.awaits_reply |= !node.answers.is_empty();
         (node.reports, node.reported) = (node.reports + 1, self.now);
         let (answers, alarm) = (take(&mut node.answers), Event::Alarm(id, node.reports));
         self.figures.reports += 1;

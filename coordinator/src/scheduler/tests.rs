@@ -174,3 +174,16 @@ fn short_tasks_travel_in_batches_and_keep_workers_busy() {
     assert!(figures.sent / figures.reports >= 40, "{figures:?}");
     assert!(figures.moved * 20 < figures.sent, "{figures:?}");
 }
+
+#[test]
+fn a_busy_coordinator_is_not_swamped_by_ever_smaller_reports() {
+    for (workers, threads) in [(2, 16), (32, 1)] {
+        let scenario = Scenario {
+            coordinator_per_task: 1e-5,
+            coordinator_per_report: 1.5e-4,
+            ..cluster(workers, threads, 2000, vec![0.0006; 40])
+        };
+        let figures = scenario.simulate(60.0);
+        assert!(figures.efficiency > 0.9, "{workers} × {threads}: {figures:?}");
+    }
+}
