@@ -69,7 +69,8 @@ check_cargo() {
   (cd "$root" && git ls-files -z | tar --null -T - -cf -) | tar -C repository -xf -
   git -C repository add --force .
   git -C repository -c user.name=check -c user.email=check@example.org commit --quiet -m Check
-  cargo install --quiet --locked --git "file://$work/repository" --root prefix --target-dir "$root/target"
+  # It builds from nothing: in a used target folder, cargo would keep stale crates of this workspace.
+  cargo install --quiet --locked --git "file://$work/repository" --root prefix
   rm -rf repository
   main_job prefix/bin/genequorum installed
   main_job "$file" given
