@@ -63,7 +63,7 @@ impl Repeat {
     fn trainer(&self, rows: Vec<u32>, fold: usize) -> Trainer {
         let Training { labels, groups, classes, .. } = &self.everyone;
         let training = Training::new(rows, labels, *classes, Some(groups));
-        Trainer::new(self.pool.clone(), self.data.hash(), training, self.stream.fold(fold as u32))
+        Trainer::new(self.pool.clone(), &self.data, training, self.stream.fold(fold as u32))
     }
 
     async fn paper_choice(
@@ -135,12 +135,14 @@ impl Fold {
             }
             _ => design.fit(&mut self.trainer, settings).await?,
         };
-        let Fit { mut classifier, history } = fit;
+        let Fit { mut classifier, narrowed, history } = fit;
         classifier.members.iter_mut().for_each(|member| member.out_of_bag.clear());
         let members =
             matches!(design, Design::Ensemble(_)).then_some(classifier.members.len() as u32);
-        let (genes, rows) = (classifier.genes(), self.held_out().to_vec());
-        let predictions = self.trainer.predictions(Work::Predict { classifier, rows }).await?;
+        let genes = narrowed.clone().unwrap_or_else(|| classifier.genes());
+        let assay = narrowed.map(|genes| self.trainer.narrowed(genes));
+        let work = Work::Predict { classifier, rows: self.held_out().to_vec() };
+        let predictions = assay.as_ref().unwrap_or(&self.trainer).predictions(work).await?;
         Ok(self.evaluation(predictions, genes, members, history))
     }
 
@@ -179,22 +181,22 @@ impl Fold {
             predictions.classes.push(choice.predictions.classes[position]);
             predictions.scores.extend(&choice.predictions.scores[position * classes..][..classes]);
         }
-        let (mut genes, mut history) = (choice.genes.clone(), choice.history.clone());
-        genes.sort_unstable();
+        let mut history = choice.history.clone();
         if self.index > 0 {
             history.capped = 0;
         }
-        self.evaluation(predictions, genes, None, history)
+        self.evaluation(predictions, choice.genes.clone(), None, history)
     }
 
     fn evaluation(
         &self,
         predictions: Predictions,
-        genes: Vec<u32>,
+        mut genes: Vec<u32>,
         members: Option<u32>,
         history: History,
     ) -> Evaluation {
         let History { trace, cut, dropped_genes, capped } = history;
+        genes.sort_unstable();
         let genes = GeneSet::new(genes, self.repeat.data.genes());
         Evaluation { predictions, genes, members, trace, cut, dropped_genes, capped }
     }
@@ -212,7 +214,22 @@ pub async fn final_model(
     let groups = metadata.groups.as_ref().map(|groups| groups.codes.as_slice());
     let everyone = Training::whole(&metadata.classes.codes, metadata.classes.names.len(), groups);
     let mut trainer =
-        Trainer::new(pool.clone(), data.hash(), everyone, Stream::repeat(seed, 0, 0).fold(0));
+        Trainer::new(pool.clone(), data, everyone, Stream::repeat(seed, 0, 0).fold(0));
     let fit = Design::of(method, settings).fit(&mut trainer, settings).await?;
-    Ok(Model::new((data, metadata), &trainer.training, (method, settings), &fit.classifier))
+    let model = |data: &Expression, genes: &[String]| {
+        Model::new(
+            (data, genes, &metadata.classes.names),
+            &trainer.training,
+            (method, settings),
+            &fit.classifier,
+        )
+    };
+    Ok(match &fit.narrowed {
+        None => model(data, &metadata.genes),
+        Some(genes) => {
+            let ids: Vec<_> =
+                genes.iter().map(|&gene| metadata.genes[gene as usize].clone()).collect();
+            model(&data.narrowed(genes), &ids)
+        }
+    })
 }

@@ -1,6 +1,6 @@
 //! Checks on what arrives from a file or another process, before any of it is used as an index.
 
-use crate::classifier::{Machine, Node, Tree};
+use crate::classifier::{Machine, Node, Plane, Tree};
 use crate::svm::voting::pair_count;
 
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -34,6 +34,17 @@ pub(crate) fn check_machines(
         machines.len() == pair_count(classes) && machines.iter().all(is_sound),
         "an SVM's machines",
     )
+}
+
+pub(crate) fn check_planes(
+    planes: &[Plane],
+    genes: usize,
+    classes: usize,
+) -> Result<(), Malformed> {
+    let is_sound = |Plane { weights, bias }: &Plane| {
+        weights.len() == genes && all_finite(weights) && bias.is_finite()
+    };
+    require(planes.len() == pair_count(classes) && planes.iter().all(is_sound), "an SVM's planes")
 }
 
 pub(crate) fn check_tree(tree: &Tree, genes: usize, classes: usize) -> Result<(), Malformed> {

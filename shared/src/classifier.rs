@@ -52,6 +52,11 @@ pub struct Ballot {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Rule {
     Svm(Svm),
+    /// A plane for each pair of classes, and how many of their SVMs stopped at the cap.
+    Planes {
+        planes: Vec<Plane>,
+        capped: u32,
+    },
     Tree(Tree),
 }
 
@@ -82,6 +87,13 @@ pub struct Machine {
     /// Indices into the SVM's support vectors.
     pub vectors: Vec<u32>,
     pub coefficients: Vec<f32>,
+    pub bias: f32,
+}
+
+/// The decision between two classes: weights · z-scores + bias. Zero or more favours the first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plane {
+    pub weights: Vec<f32>,
     pub bias: f32,
 }
 
@@ -124,6 +136,7 @@ impl Member {
     pub fn capped(&self) -> u32 {
         match &self.rule {
             Rule::Svm(svm) => svm.capped,
+            Rule::Planes { capped, .. } => *capped,
             Rule::Tree(_) => 0,
         }
     }

@@ -97,6 +97,20 @@ impl Expression {
         self.values.as_slice().expect("`new` made the layout standard")
     }
 
+    /// Only these genes, as if no others had been measured: counts per million are taken afresh,
+    /// of their own total. Each sample is treated by itself.
+    pub fn narrowed(&self, genes: &[u32]) -> Self {
+        let value = |(sample, index): (usize, usize)| self.values[[sample, genes[index] as usize]];
+        let mut values = Array2::from_shape_fn((self.samples(), genes.len()), value);
+        if self.transform == Transform::LogCpm {
+            for mut row in values.rows_mut() {
+                row.mapv_inplace(|x| libm::expm1(f64::from(x) * std::f64::consts::LN_2) as f32);
+                self.transform.take_logarithms(row);
+            }
+        }
+        Self::new(values, self.transform)
+    }
+
     /// One sample's values.
     pub fn row(&self, sample: u32) -> &[f32] {
         &self.values()[sample as usize * self.genes()..][..self.genes()]

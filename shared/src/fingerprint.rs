@@ -14,7 +14,7 @@ use crate::search::tlbo;
 use crate::search::vote_fitness::VoteAccuracy;
 use crate::settings::{Aggregate, MrmrForm, Quality, Settings};
 use crate::splits::stratified_folds;
-use crate::task::{Filter, Outcome, Recipe, SubsetSearch, SvmSettings, Task, Work};
+use crate::task::{Filter, Outcome, QuorumSettings, Recipe, SubsetSearch, SvmSettings, Task, Work};
 use crate::training::Training;
 use crate::transform::Transform;
 
@@ -66,6 +66,10 @@ fn compute() -> String {
             keep: 30,
         });
     }
+    let quorum = QuorumSettings { powers: 2, cost: 2.0, balanced: false };
+    run(Work::Rank { filter: Filter::Panel { quorum, ridge: 0.1 }, keep: 6 });
+    let work = Box::new(Work::Quorum { genes: vec![0, 1, 2], settings: quorum });
+    run(Work::Narrowed { genes: vec![9, 1, 7, 4], work });
     let nmi = Recipe::Nmi { genes: genes.clone(), threshold: 0.001, balanced: true };
     for recipe in [nmi, Recipe::Bagging, Recipe::Forest, Recipe::Adaboost] {
         if let Outcome::Members(members) = run(Work::Members { recipe, members: 0..3, stream }) {

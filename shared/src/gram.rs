@@ -1,5 +1,7 @@
 //! Sums over genes for every pair of samples: the heart of both kernels and of ReliefF's distance.
 
+use std::mem::take;
+
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -108,7 +110,13 @@ pub(crate) struct Gram {
 }
 
 impl Gram {
-    pub fn start(&mut self, samples: usize) {
+    pub fn new(samples: usize) -> Self {
+        let mut gram = Self::default();
+        gram.start(samples);
+        gram
+    }
+
+    fn start(&mut self, samples: usize) {
         self.square.reshape(samples);
         self.is_empty = true;
     }
@@ -116,7 +124,25 @@ impl Gram {
     pub fn add_panel(&mut self, term: Term, panel: &Panel, order: &[u32]) {
         self.strips.reshape(order.len(), panel.genes);
         vectorised!(transpose_panel(panel, order, &mut self.strips, 0));
-        vectorised!(add_strips(self, term));
+        vectorised!(add_strips(&mut self.square, &self.strips, term, take(&mut self.is_empty)));
+    }
+
+    /// Adds products to each of `grams`: to the p-th, with each gene's weight to the power p.
+    pub fn add_weighted_panel(grams: &mut [Self], panel: &Panel, order: &[u32], weights: &[f32]) {
+        let mut strips = take(&mut grams[0].strips);
+        strips.reshape(order.len(), panel.genes);
+        vectorised!(transpose_panel(panel, order, &mut strips, 0));
+        let roots: Vec<f32> = weights.iter().map(|weight| weight.sqrt()).collect();
+        for gram in grams.iter_mut() {
+            vectorised!(scale_genes(&mut strips, &roots));
+            vectorised!(add_strips(
+                &mut gram.square,
+                &strips,
+                Term::Product,
+                take(&mut gram.is_empty)
+            ));
+        }
+        grams[0].strips = strips;
     }
 
     /// Starts again, with the products of these columns of `source`.
@@ -125,7 +151,12 @@ impl Gram {
         for columns in columns.chunks(PANEL_GENES) {
             self.strips.reshape(source.samples, columns.len());
             vectorised!(pick_columns(source, columns, &mut self.strips));
-            vectorised!(add_strips(self, Term::Product));
+            vectorised!(add_strips(
+                &mut self.square,
+                &self.strips,
+                Term::Product,
+                take(&mut self.is_empty)
+            ));
         }
     }
 
@@ -164,25 +195,38 @@ fn pick_columns<S: Simd>(_: S, source: &Strips, columns: &[u32], out: &mut Strip
 }
 
 #[simd]
-fn add_strips<S: Simd>(simd: S, gram: &mut Gram, term: Term) {
+fn scale_genes<S: Simd>(simd: S, strips: &mut Strips, factors: &[f32]) {
+    for strip in strips.blocks.chunks_exact_mut(factors.len()) {
+        for (block, &factor) in strip.iter_mut().zip(factors) {
+            block.store(block.load(simd) * factor);
+        }
+    }
+}
+
+#[simd]
+fn add_strips<S: Simd>(simd: S, square: &mut Square, strips: &Strips, term: Term, is_first: bool) {
     // As many running sums as the registers hold.
     match (term, S::f32s::LEN == LANES) {
-        (Term::Product, true) => add_tiles::<S, 16, true>(simd, gram),
-        (Term::Product, false) => add_tiles::<S, 4, true>(simd, gram),
-        (Term::Minimum, true) => add_tiles::<S, 16, false>(simd, gram),
-        (Term::Minimum, false) => add_tiles::<S, 4, false>(simd, gram),
+        (Term::Product, true) => add_tiles::<S, 16, true>(simd, square, strips, is_first),
+        (Term::Product, false) => add_tiles::<S, 4, true>(simd, square, strips, is_first),
+        (Term::Minimum, true) => add_tiles::<S, 16, false>(simd, square, strips, is_first),
+        (Term::Minimum, false) => add_tiles::<S, 4, false>(simd, square, strips, is_first),
     }
-    gram.is_empty = false;
 }
 
 #[inline(always)]
-fn add_tiles<S: Simd, const ROWS: usize, const PRODUCT: bool>(simd: S, gram: &mut Gram) {
-    let Square { width, ref mut blocks } = gram.square;
+fn add_tiles<S: Simd, const ROWS: usize, const PRODUCT: bool>(
+    simd: S,
+    square: &mut Square,
+    strips: &Strips,
+    is_first: bool,
+) {
+    let Square { width, ref mut blocks } = *square;
     for down in 0..width {
         for across in 0..=down {
             for tile in 0..LANES / ROWS {
                 let mut sums = [f32x16::splat(simd, 0.0); ROWS];
-                for (own, others) in gram.strips.strip(down).iter().zip(gram.strips.strip(across)) {
+                for (own, others) in strips.strip(down).iter().zip(strips.strip(across)) {
                     let (own, others) = (&own.0.as_chunks::<ROWS>().0[tile], others.load(simd));
                     for row in 0..ROWS {
                         sums[row] = match PRODUCT {
@@ -193,7 +237,7 @@ fn add_tiles<S: Simd, const ROWS: usize, const PRODUCT: bool>(simd: S, gram: &mu
                 }
                 for (row, &sum) in sums.iter().enumerate() {
                     let block = &mut blocks[(down * LANES + tile * ROWS + row) * width + across];
-                    block.store(if gram.is_empty { sum } else { sum + block.load(simd) });
+                    block.store(if is_first { sum } else { sum + block.load(simd) });
                 }
             }
         }

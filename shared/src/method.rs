@@ -4,6 +4,8 @@ use crate::settings::named_enum;
 
 named_enum! {
     pub enum Method {
+        Quorum = "quorum",
+        Panel = "panel",
         NmiTlbo = "nmi-tlbo",
         EfsIbpso = "efs-ibpso",
         LinearSvm = "linear-svm",
@@ -25,7 +27,7 @@ impl Method {
 
     /// Whether the method picks genes, so that their frequencies and stability mean something.
     pub fn chooses_genes(self) -> bool {
-        !matches!(self, Self::LinearSvm | Self::Svm)
+        !matches!(self, Self::Quorum | Self::LinearSvm | Self::Svm)
     }
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::check::{Malformed, require};
 use crate::classifier::Classifier;
-use crate::data::{Expression, MAX_CLASSES, Metadata};
+use crate::data::{Expression, MAX_CLASSES};
 use crate::method::Method;
 use crate::predictor::{Prediction, Predictor};
 use crate::prepare::Prepared;
@@ -33,7 +33,7 @@ pub struct Model {
 
 impl Model {
     pub fn new(
-        (data, metadata): (&Expression, &Metadata),
+        (data, genes, classes): (&Expression, &[String], &[String]),
         training: &Training,
         (method, settings): (Method, &Settings),
         classifier: &Classifier,
@@ -43,15 +43,11 @@ impl Model {
             format_version: FORMAT_VERSION,
             method,
             settings: settings.clone(),
-            classes: metadata.classes.names.clone(),
+            classes: classes.to_vec(),
             class_sizes: training.class_sizes(),
             transform: data.transform(),
-            total_genes: if is_counted { metadata.genes.clone() } else { Vec::new() },
-            genes: classifier
-                .genes()
-                .iter()
-                .map(|&gene| metadata.genes[gene as usize].clone())
-                .collect(),
+            total_genes: if is_counted { genes.to_vec() } else { Vec::new() },
+            genes: classifier.genes().iter().map(|&gene| genes[gene as usize].clone()).collect(),
             predictor: Predictor::new(Prepared::new(data, training), classifier),
         }
     }

@@ -5,8 +5,10 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use serde::{Deserialize, Serialize};
 
-use crate::check::{Malformed, all_below, all_finite, check_machines, check_tree, require};
-use crate::classifier::{Classifier, Combine, Kernel, Machine, Member, Rule, Svm, Tree};
+use crate::check::{
+    Malformed, all_below, all_finite, check_machines, check_planes, check_tree, require,
+};
+use crate::classifier::{Classifier, Combine, Kernel, Machine, Member, Plane, Rule, Svm, Tree};
 use crate::data::{Expression, Label};
 use crate::evaluation::Predictions;
 use crate::prepare::{Panel, Prepared, z_score};
@@ -43,12 +45,6 @@ enum StoredRule {
         machines: Vec<Machine>,
     },
     Tree(Tree),
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Plane {
-    weights: Vec<f32>,
-    bias: f32,
 }
 
 /// One sample's class, and a score for each class.
@@ -149,11 +145,7 @@ impl Predictor {
             let fits =
                 |values: &[f32]| values.len() == own.len() && !own.is_empty() && all_finite(values);
             match rule {
-                StoredRule::Linear(planes) => {
-                    let sound =
-                        planes.iter().all(|plane| fits(&plane.weights) && plane.bias.is_finite());
-                    require(sound && planes.len() == pair_count(classes), "an SVM's planes")?;
-                }
+                StoredRule::Linear(planes) => check_planes(planes, own.len(), classes)?,
                 StoredRule::Rbf { gamma, vectors, machines } => {
                     require(gamma.is_finite() && *gamma > 0.0, "an SVM's gamma")?;
                     require(vectors.iter().all(|vector| fits(vector)), "an SVM's support vectors")?;
@@ -174,6 +166,7 @@ impl StoredRule {
         let zeros = || vec![0.0; member.genes.len()];
         match &member.rule {
             Rule::Tree(tree) => Self::Tree(tree.clone()),
+            Rule::Planes { planes, .. } => Self::Linear(planes.clone()),
             Rule::Svm(Svm { kernel: Kernel::Linear, machines, .. }) => Self::Linear(
                 machines.iter().map(|m| Plane { weights: zeros(), bias: m.bias }).collect(),
             ),

@@ -54,8 +54,9 @@ impl Panel {
         &flat(self.row(position))[..self.genes]
     }
 
-    pub fn kept(&self) -> impl Iterator<Item = bool> {
-        self.sds[..self.genes].iter().map(|&sd| sd > 0.0)
+    /// The offsets, within the panel, of the genes that are not dropped.
+    pub fn kept(&self) -> impl Iterator<Item = usize> {
+        (0..self.genes).filter(|&offset| self.sds[offset] > 0.0)
     }
 
     /// Gives each gene a range of 1.
@@ -80,6 +81,10 @@ impl<'a> Prepared<'a> {
         self.training.samples()
     }
 
+    pub(crate) fn is_counted(&self) -> bool {
+        self.data.transform() == Transform::LogCpm
+    }
+
     pub(crate) fn total_genes(&self) -> usize {
         self.data.genes()
     }
@@ -88,13 +93,19 @@ impl<'a> Prepared<'a> {
         (0..self.total_genes() as u32).collect()
     }
 
+    pub(crate) fn kept_genes(&self) -> Vec<u32> {
+        let mut genes = Vec::new();
+        self.for_each_panel(&self.all_genes(), |panel| {
+            genes.extend(panel.kept().map(|offset| (panel.start + offset) as u32))
+        });
+        genes
+    }
+
     /// Visits `genes` in order. A gene's z-scores do not depend on the others in the list.
     pub(crate) fn for_each_panel(&self, genes: &[u32], mut visit: impl FnMut(&mut Panel)) {
         let smallest_class = self.training.class_sizes().into_iter().filter(|&n| n > 0).min();
-        let fewest_expressing = match self.data.transform() {
-            Transform::LogCpm => smallest_class.unwrap_or(0) as f32 / 2.0,
-            _ => 0.0,
-        };
+        let fewest_expressing =
+            if self.is_counted() { smallest_class.unwrap_or(0) as f32 / 2.0 } else { 0.0 };
         let mut panel = Panel::default();
         for (index, genes) in genes.chunks(PANEL_GENES).enumerate() {
             (panel.start, panel.genes) = (index * PANEL_GENES, genes.len());

@@ -180,6 +180,9 @@ macro_rules! settings {
 pub const MAX_MEMBERS: u32 = 2_000;
 /// The most particles of one swarm, or learners of one class.
 pub const MAX_POPULATION: u32 = 1_000;
+/// The highest power of the contrasts in `quorum`.
+pub const MAX_POWERS: u32 = 6;
+const MAX_PANEL: u32 = crate::filters::MAX_PANEL as u32;
 const MAX_GENES: u32 = crate::data::MAX_GENES as u32;
 
 settings! {
@@ -200,6 +203,10 @@ settings! {
     "ibpso.fitness" => quality: Quality = Quality::Margin, Quality::ALL;
     "ibpso.size_penalty" => size_penalty: f64 = 0.1, 0.0..=1.0;
     "filter.genes" => filter_genes: u32 = 50, 1..=MAX_GENES;
+    "quorum.powers" => quorum_powers: u32 = 3, 1..=MAX_POWERS;
+    "quorum.cost" => quorum_cost: f64 = 3.0, 0.01..=1_000.0;
+    "panel.genes" => panel_genes: u32 = 20, 2..=MAX_PANEL;
+    "panel.ridge" => panel_ridge: f64 = 0.03, 0.000_01..=1_000.0;
 }
 
 impl TryFrom<BTreeMap<String, String>> for Settings {

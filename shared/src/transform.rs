@@ -2,7 +2,7 @@
 
 use std::f64::consts::LOG2_E;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayViewMut1};
 use rayon::prelude::*;
 
 use crate::settings::named_enum;
@@ -52,19 +52,22 @@ impl Transform {
             return Err(NegativeValue { sample, gene, value, transform: self });
         }
         let rows: Vec<_> = values.rows_mut().into_iter().collect();
-        rows.into_par_iter().for_each(|mut row| {
-            let total = || row.iter().filter(|x| !x.is_nan()).map(|&x| f64::from(x)).sum::<f64>();
-            let factor = match self {
-                Self::LogCpm => 1e6 / total().max(f64::from(f32::MIN_POSITIVE)),
-                _ => 1.0,
-            };
-            // log1p keeps apart values far below 1, which 1 + x would round together.
-            row.mapv_inplace(|x| match x.is_nan() {
-                true => f32::NAN,
-                false => (libm::log1p(f64::from(x) * factor) * LOG2_E) as f32,
-            });
-        });
+        rows.into_par_iter().for_each(|row| self.take_logarithms(row));
         Ok(())
+    }
+
+    /// Transforms one sample.
+    pub(crate) fn take_logarithms(self, mut row: ArrayViewMut1<f32>) {
+        let total = || row.iter().filter(|x| !x.is_nan()).map(|&x| f64::from(x)).sum::<f64>();
+        let factor = match self {
+            Self::LogCpm => 1e6 / total().max(f64::from(f32::MIN_POSITIVE)),
+            _ => 1.0,
+        };
+        // log1p keeps apart values far below 1, which 1 + x would round together.
+        row.mapv_inplace(|x| match x.is_nan() {
+            true => f32::NAN,
+            false => (libm::log1p(f64::from(x) * factor) * LOG2_E) as f32,
+        });
     }
 }
 

@@ -43,7 +43,7 @@ impl Ensemble {
             Members::Nmi(filter) => trainer.rank(filter, settings.nmi_genes()).await?,
             _ => trainer.rank(Filter::Unranked, u32::MAX).await?,
         };
-        let history = History { dropped_genes: ranking.dropped, ..History::default() };
+        let history = History::after(&ranking);
         let candidates = ranking.genes.len();
         let recipe = match self.members {
             _ if candidates == 0 => return Ok(Fit::without_genes(trainer, history)),

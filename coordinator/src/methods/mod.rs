@@ -2,6 +2,7 @@
 //! [`Trainer`], which knows nothing of held-out samples.
 
 pub(crate) mod ensemble;
+mod quorum;
 pub(crate) mod selection;
 mod trainer;
 
@@ -9,7 +10,7 @@ use genequorum_shared::classifier::{Classifier, Combine, Kernel, Member};
 use genequorum_shared::evaluation::Trace;
 use genequorum_shared::method::Method;
 use genequorum_shared::settings::Settings;
-use genequorum_shared::task::{Filter, SvmSettings};
+use genequorum_shared::task::{Filter, Ranking, SvmSettings};
 
 use self::ensemble::{Ensemble, Members};
 use self::selection::Selection;
@@ -19,6 +20,8 @@ use crate::pool::Stopped;
 pub(crate) enum Design {
     Ensemble(Ensemble),
     Selection(Selection),
+    Quorum,
+    Panel(SvmSettings),
 }
 
 impl Design {
@@ -37,6 +40,8 @@ impl Design {
         let searched =
             |filter, keep| Self::Selection(Selection { filter, keep, ibpso: true, svm: rbf(1.0) });
         match method {
+            Method::Quorum => Self::Quorum,
+            Method::Panel => Self::Panel(rbf(1.0)),
             Method::NmiTlbo => ensemble(Members::Nmi(relieff), true),
             Method::NmiVote => ensemble(Members::Nmi(relieff), false),
             Method::Bagging => ensemble(Members::Bagging, false),
@@ -57,6 +62,8 @@ impl Design {
         match self {
             Self::Ensemble(ensemble) => ensemble.fit(trainer, settings).await,
             Self::Selection(selection) => selection.fit(trainer, settings).await,
+            Self::Quorum => quorum::quorum(trainer, settings).await,
+            Self::Panel(svm) => quorum::panel(trainer, settings, *svm).await,
         }
     }
 }
@@ -64,10 +71,12 @@ impl Design {
 /// A classifier, and how it came about.
 pub(crate) struct Fit {
     pub classifier: Classifier,
+    /// If the classifier works on a narrowed dataset, the genes of that dataset.
+    pub narrowed: Option<Vec<u32>>,
     pub history: History,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct History {
     pub trace: Option<Trace>,
     pub cut: Option<u32>,
@@ -75,11 +84,34 @@ pub(crate) struct History {
     pub capped: u32,
 }
 
+impl History {
+    fn after(ranking: &Ranking) -> Self {
+        Self {
+            trace: None,
+            cut: ranking.cut,
+            dropped_genes: ranking.dropped,
+            capped: ranking.capped,
+        }
+    }
+}
+
 impl Fit {
     /// Adds the members' own capped problems to those in `history`.
     fn new(members: Vec<Member>, combine: Combine, mut history: History) -> Self {
         history.capped += members.iter().map(Member::capped).sum::<u32>();
-        Self { classifier: Classifier { members, combine }, history }
+        Self { classifier: Classifier { members, combine }, narrowed: None, history }
+    }
+
+    async fn svm(
+        trainer: &mut Trainer,
+        genes: Vec<u32>,
+        svm: SvmSettings,
+        history: History,
+    ) -> Result<Self, Stopped> {
+        if genes.is_empty() {
+            return Ok(Self::without_genes(trainer, history));
+        }
+        Ok(Self::new(trainer.svm(genes, svm).await?, Combine::Decisions, history))
     }
 
     /// For training samples in which no gene varies.

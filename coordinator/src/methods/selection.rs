@@ -3,7 +3,6 @@
 
 use std::sync::Arc;
 
-use genequorum_shared::classifier::Combine;
 use genequorum_shared::random::Stage;
 use genequorum_shared::search::ibpso::Swarm;
 use genequorum_shared::settings::{Quality, Settings};
@@ -30,10 +29,7 @@ impl Selection {
         let count = INNER_FOLDS.min(largest_class.max(2)).min(group_count(training));
         let folds = stratified_folds(training, count, trainer.stream.stage(Stage::InnerFolds));
         let (genes, history) = self.choose(trainer, settings, folds, settings.quality()).await?;
-        if genes.is_empty() {
-            return Ok(Fit::without_genes(trainer, history));
-        }
-        Ok(Fit::new(trainer.svm(genes, self.svm).await?, Combine::Decisions, history))
+        Fit::svm(trainer, genes, self.svm, history).await
     }
 
     /// The genes for the SVM. IBPSO judges a subset by its `quality` over `folds`.
@@ -45,8 +41,7 @@ impl Selection {
         quality: Quality,
     ) -> Result<(Vec<u32>, History), Stopped> {
         let ranking = trainer.rank(self.filter, self.keep).await?;
-        let mut history =
-            History { cut: ranking.cut, dropped_genes: ranking.dropped, ..History::default() };
+        let mut history = History::after(&ranking);
         if !self.ibpso || ranking.genes.is_empty() {
             return Ok((ranking.genes, history));
         }

@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use futures::future::try_join_all;
 use genequorum_shared::classifier::Member;
-use genequorum_shared::data::DataHash;
+use genequorum_shared::data::{DataHash, Expression};
 use genequorum_shared::evaluation::Predictions;
 use genequorum_shared::random::{Stage, Stream};
 use genequorum_shared::task::{
-    Filter, Outcome, Particle, Ranking, Recipe, SubsetSearch, SvmSettings, Task, Work,
+    Filter, Outcome, Particle, QuorumSettings, Ranking, Recipe, SubsetSearch, SvmSettings, Task,
+    Work,
 };
 use genequorum_shared::training::Training;
+use genequorum_shared::transform::Transform;
 
 use crate::pool::{Pool, Stopped};
 
@@ -22,6 +24,9 @@ const WORTH_A_TASK: usize = 20_000_000;
 pub(crate) struct Trainer {
     pool: Pool,
     data: DataHash,
+    is_counted: bool,
+    /// The only genes that its tasks see, if not all.
+    narrowed: Option<Vec<u32>>,
     pub training: Arc<Training>,
     pub stream: Stream,
     remembered: Vec<(Work, Outcome)>,
@@ -39,10 +44,12 @@ macro_rules! expect {
 }
 
 impl Trainer {
-    pub fn new(pool: Pool, data: DataHash, training: Training, stream: Stream) -> Self {
+    pub fn new(pool: Pool, data: &Expression, training: Training, stream: Stream) -> Self {
         Self {
             pool,
-            data,
+            data: data.hash(),
+            is_counted: data.transform() == Transform::LogCpm,
+            narrowed: None,
             training: Arc::new(training),
             stream,
             remembered: Vec::new(),
@@ -50,7 +57,28 @@ impl Trainer {
         }
     }
 
-    async fn run(&self, work: Work) -> Result<Outcome, Stopped> {
+    /// A trainer on [`Expression::narrowed`].
+    pub fn narrowed(&self, genes: Vec<u32>) -> Self {
+        let (pool, training) = (self.pool.clone(), self.training.clone());
+        Self {
+            pool,
+            narrowed: Some(genes),
+            training,
+            remembered: Vec::new(),
+            members: Vec::new(),
+            ..*self
+        }
+    }
+
+    /// Whether the values are counts per million.
+    pub fn is_counted(&self) -> bool {
+        self.is_counted
+    }
+
+    async fn run(&self, mut work: Work) -> Result<Outcome, Stopped> {
+        if let Some(genes) = self.narrowed.clone() {
+            work = Work::Narrowed { genes, work: Box::new(work) };
+        }
         self.pool.run(Task { data: self.data, training: self.training.clone(), work }).await
     }
 
@@ -81,6 +109,14 @@ impl Trainer {
 
     pub async fn svm(&mut self, genes: Vec<u32>, svm: SvmSettings) -> Result<Vec<Member>, Stopped> {
         expect!(self.run_once(Work::Svm { genes, svm }).await?, Outcome::Members(members) => members)
+    }
+
+    pub async fn quorum(
+        &mut self,
+        genes: Vec<u32>,
+        settings: QuorumSettings,
+    ) -> Result<Vec<Member>, Stopped> {
+        expect!(self.run_once(Work::Quorum { genes, settings }).await?, Outcome::Members(members) => members)
     }
 
     /// The first `count` members of `recipe`, each of which chooses among `genes`.

@@ -226,7 +226,10 @@ fn traits(task: &Task) -> Traits {
         Work::Members { recipe, members, .. } => {
             (FxBuildHasher.hash_one(discriminant(recipe)), members.len())
         }
-        Work::Svm { genes, .. } | Work::CrossValidate { genes, .. } => (0, genes.len()),
+        Work::Svm { genes, .. }
+        | Work::Quorum { genes, .. }
+        | Work::CrossValidate { genes, .. } => (0, genes.len()),
+        Work::Narrowed { genes, .. } => (1, genes.len()),
         Work::Particles { search, particles } => (0, search.pool.len() * particles.len()),
         Work::Predict { classifier, .. } => {
             (0, classifier.members.iter().map(|member| member.genes.len()).sum())

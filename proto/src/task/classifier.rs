@@ -1,7 +1,7 @@
 //! Fitted classifiers, to and from `schema/task.proto`.
 
 use genequorum_shared::classifier::{
-    Ballot, Classifier, Combine, Kernel, Machine, Member, Node, Rule, Svm, Tree,
+    Ballot, Classifier, Combine, Kernel, Machine, Member, Node, Plane, Rule, Svm, Tree,
 };
 
 use super::{Decoded, each, label, present};
@@ -34,6 +34,16 @@ impl From<&Member> for wire::Member {
     fn from(Member { genes, weight, rule, out_of_bag }: &Member) -> Self {
         let rule = match rule {
             Rule::Svm(svm) => member::Rule::Svm(svm.into()),
+            Rule::Planes { planes, capped } => {
+                let plane = |plane: &Plane| wire::Plane {
+                    weights: plane.weights.clone(),
+                    bias: Some(plane.bias),
+                };
+                member::Rule::Planes(wire::Planes {
+                    planes: planes.iter().map(plane).collect(),
+                    capped: *capped,
+                })
+            }
             Rule::Tree(Tree { nodes }) => {
                 member::Rule::Tree(wire::Tree { nodes: nodes.iter().map(Into::into).collect() })
             }
@@ -60,6 +70,9 @@ impl TryFrom<wire::Member> for Member {
             .collect::<Decoded<_>>()?;
         let rule = match present(member.rule)? {
             member::Rule::Svm(svm) => Rule::Svm(svm.try_into()?),
+            member::Rule::Planes(wire::Planes { planes, capped }) => {
+                Rule::Planes { planes: each(planes)?, capped }
+            }
             member::Rule::Tree(tree) => Rule::Tree(Tree { nodes: each(tree.nodes)? }),
         };
         Ok(Self { genes: member.genes, weight: member.weight, rule, out_of_bag })
@@ -110,6 +123,14 @@ impl TryFrom<wire::Machine> for Machine {
 
     fn try_from(wire::Machine { vectors, coefficients, bias }: wire::Machine) -> Decoded<Self> {
         Ok(Self { vectors, coefficients, bias: present(bias)? })
+    }
+}
+
+impl TryFrom<wire::Plane> for Plane {
+    type Error = BadMessage;
+
+    fn try_from(wire::Plane { weights, bias }: wire::Plane) -> Decoded<Self> {
+        Ok(Self { weights, bias: present(bias)? })
     }
 }
 

@@ -12,13 +12,15 @@ use genequorum_shared::data::{DataHash, Label};
 use genequorum_shared::evaluation::Predictions;
 use genequorum_shared::random::Stream;
 use genequorum_shared::task::{
-    Filter, Outcome, Particle, Ranking, Recipe, SubsetSearch, SvmSettings, Task, Work,
+    Filter, Outcome, Particle, QuorumSettings, Ranking, Recipe, SubsetSearch, SvmSettings, Task,
+    Work,
 };
 use genequorum_shared::training::Training;
 
 use crate::BadMessage;
 use crate::slots::{Sent, Slots};
-use crate::wire::{self, Nothing, members_work, outcome, rank_work, task};
+use crate::wire::work::Kind;
+use crate::wire::{self, Nothing, members_work, outcome, rank_work};
 
 type Decoded<T> = Result<T, BadMessage>;
 
@@ -40,25 +42,33 @@ impl Encoder {
         }
     }
 
-    fn work(&mut self, work: &Work) -> task::Work {
-        match work {
-            Work::Rank { filter, keep } => {
-                task::Work::Rank(wire::RankWork { filter: Some(filter.into()), keep: *keep })
+    fn work(&mut self, work: &Work) -> wire::Work {
+        let kind = match work {
+            Work::Narrowed { genes, work } => {
+                let work = Some(Box::new(self.work(work)));
+                Kind::Narrowed(Box::new(wire::NarrowedWork { genes: genes.clone(), work }))
             }
-            Work::Members { recipe, members, stream } => task::Work::Members(wire::MembersWork {
+            Work::Quorum { genes, settings } => Kind::Quorum(wire::QuorumWork {
+                genes: genes.clone(),
+                settings: Some(settings.into()),
+            }),
+            Work::Rank { filter, keep } => {
+                Kind::Rank(wire::RankWork { filter: Some(filter.into()), keep: *keep })
+            }
+            Work::Members { recipe, members, stream } => Kind::Members(wire::MembersWork {
                 recipe: Some(recipe.into()),
                 start: members.start,
                 end: members.end,
                 stream: stream.0,
             }),
             Work::Svm { genes, svm } => {
-                task::Work::Svm(wire::SvmWork { genes: genes.clone(), svm: Some(svm.into()) })
+                Kind::Svm(wire::SvmWork { genes: genes.clone(), svm: Some(svm.into()) })
             }
             Work::Particles { search, particles } => {
                 let mut subsets = Vec::with_capacity(particles.len() * words(search));
                 particles.iter().for_each(|particle| subsets.extend(&particle.subset));
                 let (search_slot, search) = self.searches.slot(search);
-                task::Work::Particles(wire::ParticlesWork {
+                Kind::Particles(wire::ParticlesWork {
                     search_slot,
                     search: search.map(Into::into),
                     subsets,
@@ -66,17 +76,18 @@ impl Encoder {
                 })
             }
             Work::CrossValidate { genes, svm, folds } => {
-                task::Work::CrossValidate(wire::CrossValidateWork {
+                Kind::CrossValidate(wire::CrossValidateWork {
                     genes: genes.clone(),
                     svm: Some(svm.into()),
                     folds: folds.clone(),
                 })
             }
-            Work::Predict { classifier, rows } => task::Work::Predict(wire::PredictWork {
+            Work::Predict { classifier, rows } => Kind::Predict(wire::PredictWork {
                 classifier: Some(classifier.into()),
                 rows: rows.clone(),
             }),
-        }
+        };
+        wire::Work { kind: Some(kind) }
     }
 }
 
@@ -97,16 +108,23 @@ impl Decoder {
         })
     }
 
-    fn work(&mut self, work: task::Work) -> Decoded<Work> {
-        Ok(match work {
-            task::Work::Rank(work) => Work::Rank { filter: field(work.filter)?, keep: work.keep },
-            task::Work::Members(work) => Work::Members {
+    fn work(&mut self, work: wire::Work) -> Decoded<Work> {
+        Ok(match present(work.kind)? {
+            Kind::Narrowed(work) => Work::Narrowed {
+                genes: work.genes,
+                work: Box::new(self.work(*present(work.work)?)?),
+            },
+            Kind::Quorum(work) => {
+                Work::Quorum { genes: work.genes, settings: present(work.settings)?.into() }
+            }
+            Kind::Rank(work) => Work::Rank { filter: field(work.filter)?, keep: work.keep },
+            Kind::Members(work) => Work::Members {
                 recipe: present(work.recipe)?.into(),
                 members: work.start..work.end,
                 stream: Stream(work.stream),
             },
-            task::Work::Svm(work) => Work::Svm { genes: work.genes, svm: field(work.svm)? },
-            task::Work::Particles(work) => {
+            Kind::Svm(work) => Work::Svm { genes: work.genes, svm: field(work.svm)? },
+            Kind::Particles(work) => {
                 let search = work.search.map(TryInto::try_into).transpose()?;
                 let search = self.searches.get(work.search_slot, search)?;
                 let words = words(&search);
@@ -120,10 +138,10 @@ impl Decoder {
                 let particles = work.to_beat.iter().enumerate().map(particle).collect();
                 Work::Particles { search, particles }
             }
-            task::Work::CrossValidate(work) => {
+            Kind::CrossValidate(work) => {
                 Work::CrossValidate { genes: work.genes, svm: field(work.svm)?, folds: work.folds }
             }
-            task::Work::Predict(work) => {
+            Kind::Predict(work) => {
                 Work::Predict { classifier: field(work.classifier)?, rows: work.rows }
             }
         })
@@ -195,7 +213,9 @@ impl From<&Filter> for rank_work::Filter {
             Filter::Mrmr { form, depth } => {
                 Self::Mrmr(wire::Mrmr { form: form.name().into(), depth })
             }
-            Filter::Correlation => Self::Correlation(Nothing {}),
+            Filter::Panel { ref quorum, ridge } => {
+                Self::Panel(wire::PanelFilter { quorum: Some(quorum.into()), ridge })
+            }
             Filter::Ensemble { neighbours, form, depth, aggregate } => {
                 let (form, aggregate) = (form.name().into(), aggregate.name().into());
                 Self::Ensemble(wire::FilterEnsemble { neighbours, form, depth, aggregate })
@@ -213,7 +233,9 @@ impl TryFrom<rank_work::Filter> for Filter {
             Wire::Unranked(_) => Self::Unranked,
             Wire::Relieff(filter) => Self::Relieff { neighbours: filter.neighbours },
             Wire::Mrmr(filter) => Self::Mrmr { form: named(&filter.form)?, depth: filter.depth },
-            Wire::Correlation(_) => Self::Correlation,
+            Wire::Panel(filter) => {
+                Self::Panel { quorum: present(filter.quorum)?.into(), ridge: filter.ridge }
+            }
             Wire::Ensemble(filter) => Self::Ensemble {
                 neighbours: filter.neighbours,
                 form: named(&filter.form)?,
@@ -265,6 +287,18 @@ impl TryFrom<wire::SvmSettings> for SvmSettings {
     }
 }
 
+impl From<&QuorumSettings> for wire::QuorumSettings {
+    fn from(&QuorumSettings { powers, cost, balanced }: &QuorumSettings) -> Self {
+        Self { powers, cost, balanced }
+    }
+}
+
+impl From<wire::QuorumSettings> for QuorumSettings {
+    fn from(wire::QuorumSettings { powers, cost, balanced }: wire::QuorumSettings) -> Self {
+        Self { powers, cost, balanced }
+    }
+}
+
 impl From<&SubsetSearch> for wire::SubsetSearch {
     fn from(SubsetSearch { pool, folds, svm, quality, size_penalty }: &SubsetSearch) -> Self {
         Self {
@@ -295,8 +329,8 @@ impl From<Outcome> for wire::Outcome {
     fn from(outcome: Outcome) -> Self {
         use outcome::Kind;
         let kind = match outcome {
-            Outcome::Ranking(Ranking { genes, cut, dropped }) => {
-                Kind::Ranking(wire::Ranking { genes, cut, dropped })
+            Outcome::Ranking(Ranking { genes, cut, dropped, capped }) => {
+                Kind::Ranking(wire::Ranking { genes, cut, dropped, capped })
             }
             Outcome::Members(members) => {
                 Kind::Members(wire::Members { members: members.iter().map(Into::into).collect() })
@@ -316,8 +350,8 @@ impl TryFrom<wire::Outcome> for Outcome {
     fn try_from(outcome: wire::Outcome) -> Decoded<Self> {
         use outcome::Kind;
         Ok(match present(outcome.kind)? {
-            Kind::Ranking(wire::Ranking { genes, cut, dropped }) => {
-                Self::Ranking(Ranking { genes, cut, dropped })
+            Kind::Ranking(wire::Ranking { genes, cut, dropped, capped }) => {
+                Self::Ranking(Ranking { genes, cut, dropped, capped })
             }
             Kind::Members(members) => Self::Members(each(members.members)?),
             Kind::Fitness(wire::Fitness { values, capped }) => Self::Fitness { values, capped },

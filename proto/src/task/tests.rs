@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use genequorum_shared::classifier::{
-    Ballot, Classifier, Combine, Kernel, Machine, Member, Node, Rule, Svm, Tree,
+    Ballot, Classifier, Combine, Kernel, Machine, Member, Node, Plane, Rule, Svm, Tree,
 };
 use genequorum_shared::settings::{Aggregate, MrmrForm, Quality};
 use genequorum_shared::task::NO_FOLD;
@@ -16,7 +16,8 @@ fn members() -> Vec<Member> {
     let split = Node::Split { gene: 1, threshold: -0.0, low: 1, high: 2 };
     let tree = Tree { nodes: vec![split, Node::Leaf(0), Node::Leaf(1)] };
     let out_of_bag = vec![Ballot { position: 2, class: 1 }];
-    [Rule::Svm(svm), Rule::Tree(tree)]
+    let planes = vec![Plane { weights: vec![0.5, -2.0], bias: -0.0 }];
+    [Rule::Svm(svm), Rule::Planes { planes, capped: 2 }, Rule::Tree(tree)]
         .map(|rule| Member {
             genes: vec![7, 3],
             weight: 0.25,
@@ -40,11 +41,14 @@ fn tasks() -> Vec<Task> {
         Particle { subset: [u64::MAX, 1].into(), to_beat: f64::NEG_INFINITY },
         Particle { subset: [6, 0].into(), to_beat: 0.7 },
     ];
+    let quorum = QuorumSettings { powers: 2, cost: 3.0, balanced: true };
+    let inner = Box::new(Work::Quorum { genes: genes.clone(), settings: quorum });
+    let narrowed = Work::Narrowed { genes: genes.clone(), work: inner };
     let filters = [
         Filter::Unranked,
         Filter::Relieff { neighbours: 3 },
         Filter::Mrmr { form, depth: 5 },
-        Filter::Correlation,
+        Filter::Panel { quorum, ridge: 0.2 },
         Filter::Ensemble { neighbours: 3, form, depth: 5, aggregate: Aggregate::Median },
     ];
     let nmi = Recipe::Nmi { genes: genes.clone(), threshold: 0.001, balanced: true };
@@ -54,6 +58,7 @@ fn tasks() -> Vec<Task> {
         Work::Particles { search, particles },
         Work::CrossValidate { genes, svm, folds },
     ];
+    work.push(narrowed);
     work.extend(filters.map(|filter| Work::Rank { filter, keep: 8 }));
     for recipe in [nmi, Recipe::Bagging, Recipe::Forest, Recipe::Adaboost] {
         work.push(Work::Members { recipe, members: 2..5, stream: Stream(u64::MAX) });
@@ -85,7 +90,7 @@ fn every_task_arrives_as_it_was_sent() {
 #[test]
 fn every_outcome_arrives_as_it_was_sent() {
     for outcome in [
-        Outcome::Ranking(Ranking { genes: vec![3, 1], cut: Some(0), dropped: 4 }),
+        Outcome::Ranking(Ranking { genes: vec![3, 1], cut: Some(0), capped: 1, dropped: 4 }),
         Outcome::Members(members()),
         Outcome::Fitness { values: vec![-0.0, f64::NEG_INFINITY, 0.1], capped: 2 },
         Outcome::Predictions(Predictions { classes: vec![1], scores: vec![-0.0, 0.3] }),
@@ -104,7 +109,9 @@ fn ill_formed_tasks_are_refused() {
         |task| task.training.as_mut().unwrap().labels[0] = 1 << 16,
         |task| task.work = None,
         |task| {
-            let Some(task::Work::Particles(work)) = &mut task.work else { unreachable!() };
+            let Some(wire::Work { kind: Some(Kind::Particles(work)) }) = &mut task.work else {
+                unreachable!()
+            };
             work.subsets.pop();
         },
     ];

@@ -49,7 +49,7 @@ impl<'a> Grove<'a> {
             (Vec::new(), Vec::with_capacity(samples * prepared.total_genes()));
         prepared.for_each_panel(&prepared.all_genes(), |panel| {
             let rows: Vec<&[f32]> = (0..samples).map(|position| panel.values(position)).collect();
-            for (gene, _) in panel.kept().enumerate().filter(|&(_, is_kept)| is_kept) {
+            for gene in panel.kept() {
                 genes.push((panel.start + gene) as u32);
                 columns.extend(rows.iter().map(|row| row[gene]));
             }

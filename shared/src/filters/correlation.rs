@@ -13,7 +13,7 @@ use crate::training::Training;
 pub(super) fn explained_variance(prepared: Prepared) -> Scores {
     let mut scores = Scores::default();
     prepared.for_each_panel(&prepared.all_genes(), |panel| {
-        scores.extend(panel, vectorised!(explained_in_panel(panel, prepared.training)));
+        scores.extend(panel, &vectorised!(explained_in_panel(panel, prepared.training)));
     });
     scores
 }

@@ -3,12 +3,14 @@
 mod aggregate;
 mod correlation;
 mod mrmr;
+mod panel;
 mod relieff;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use self::panel::CANDIDATES as MAX_PANEL;
 use crate::data::Expression;
-use crate::prepare::Prepared;
+use crate::prepare::{Panel, Prepared};
 use crate::settings::{Aggregate, MrmrForm, Settings};
 use crate::task::{Filter, Ranking};
 use crate::training::Training;
@@ -25,13 +27,9 @@ struct Scores {
 
 impl Scores {
     /// Adds the kept genes of a panel over the whole dataset.
-    fn extend(&mut self, panel: &crate::prepare::Panel, values: impl IntoIterator<Item = f64>) {
-        for ((gene, is_kept), value) in (panel.start as u32..).zip(panel.kept()).zip(values) {
-            if is_kept {
-                self.genes.push(gene);
-                self.values.push(value);
-            }
-        }
+    fn extend(&mut self, panel: &Panel, values: &[impl Copy + Into<f64>]) {
+        self.genes.extend(panel.kept().map(|offset| (panel.start + offset) as u32));
+        self.values.extend(panel.kept().map(|offset| values[offset].into()));
     }
 }
 
@@ -88,16 +86,22 @@ impl Ensemble {
 
 /// The best `keep` genes by `filter`.
 pub fn rank(prepared: Prepared, filter: Filter, keep: usize) -> Ranking {
-    let by_score = |scores: Scores| (best_first(&scores.values, keep), scores.genes, None);
+    let mut capped = 0;
     let (order, kept, cut) = match filter {
         Filter::Unranked => {
-            let mut scores = Scores::default();
-            let all = prepared.all_genes();
-            prepared.for_each_panel(&all, |panel| scores.extend(panel, std::iter::repeat(0.0)));
-            ((0..scores.genes.len().min(keep) as u32).collect(), scores.genes, None)
+            let genes = prepared.kept_genes();
+            ((0..genes.len().min(keep) as u32).collect(), genes, None)
         }
-        Filter::Relieff { neighbours } => by_score(relieff::weights(prepared, neighbours as usize)),
-        Filter::Correlation => by_score(correlation::explained_variance(prepared)),
+        Filter::Relieff { neighbours } => {
+            let scores = relieff::weights(prepared, neighbours as usize);
+            (best_first(&scores.values, keep), scores.genes, None)
+        }
+        Filter::Panel { quorum, ridge } => {
+            let genes = prepared.kept_genes();
+            let (order, problems) = panel::choose(prepared, &genes, quorum, ridge, keep);
+            capped = problems;
+            (order, genes, None)
+        }
         Filter::Mrmr { form, depth } => {
             let levels = mrmr::Levels::new(prepared);
             (levels.order(form, depth as usize, keep), levels.genes, None)
@@ -109,7 +113,7 @@ pub fn rank(prepared: Prepared, filter: Filter, keep: usize) -> Ranking {
         }
     };
     let genes = order.into_iter().map(|index| kept[index as usize]).collect();
-    Ranking { genes, cut, dropped: (prepared.total_genes() - kept.len()) as u32 }
+    Ranking { genes, cut, capped, dropped: (prepared.total_genes() - kept.len()) as u32 }
 }
 
 /// One gene's ranks, counted from 1.

@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
 use fearless_simd_macros::simd;
 
-use super::{Scores, best_first};
+use super::best_first;
 use crate::prepare::{Panel, Prepared};
 use crate::settings::MrmrForm;
 use crate::simd::{LANES, Words, vectorised};
@@ -53,15 +53,14 @@ impl Part {
 
 impl Levels {
     pub fn new(prepared: Prepared) -> Self {
-        let (samples, mut kept) = (prepared.samples(), Scores::default());
+        let samples = prepared.samples();
         let words = samples.div_ceil(WORD_BITS);
         let (bits, totals, relevance) = Default::default();
         let mut levels = Self { genes: Vec::new(), samples, words, bits, totals, relevance };
         prepared.for_each_panel(&prepared.all_genes(), |panel| {
             vectorised!(cut_into_levels(panel, &mut levels));
-            kept.extend(panel, std::iter::repeat(0.0));
+            levels.genes.extend(panel.kept().map(|offset| (panel.start + offset) as u32));
         });
-        levels.genes = kept.genes;
 
         let mut classes = vec![vec![0; words]; prepared.training.classes];
         for (position, &label) in prepared.training.labels.iter().enumerate() {

@@ -17,8 +17,7 @@ type Neighbours = Vec<Vec<(u32, f32)>>;
 /// class c times P(c) / (1 − P(own class)). A class with fewer than `neighbours` gives them all.
 pub(super) fn weights(prepared: Prepared, neighbours: usize) -> Scores {
     let (layout, genes) = (Layout::new(prepared.training), prepared.all_genes());
-    let mut gram = Gram::default();
-    gram.start(prepared.samples());
+    let mut gram = Gram::new(prepared.samples());
     prepared.for_each_panel(&genes, |panel| {
         panel.scale_to_range();
         gram.add_panel(Term::Minimum, panel, &layout.order);
@@ -30,7 +29,7 @@ pub(super) fn weights(prepared: Prepared, neighbours: usize) -> Scores {
     prepared.for_each_panel(&genes, |panel| {
         panel.scale_to_range();
         let weights = vectorised!(weigh_differences(panel, &neighbours));
-        scores.extend(panel, flat(&weights).iter().map(|&weight| f64::from(weight)));
+        scores.extend(panel, flat(&weights));
     });
     scores
 }

@@ -39,7 +39,7 @@ impl Swarm {
         let own_bests: Vec<_> =
             (0..settings.particles()).map(|_| random_bits(genes, &mut random)).collect();
         let particle =
-            |subset: &Vec<u64>| Particle { subset: subset.clone(), to_beat: f64::NEG_INFINITY };
+            |subset: &Vec<u64>| Particle { subset: subset[..].into(), to_beat: f64::NEG_INFINITY };
         Self {
             genes,
             particles: own_bests.iter().map(particle).collect(),

@@ -127,7 +127,7 @@ fn under_a_heavy_size_penalty_the_empty_subset_never_wins() {
     let found = swarm_on(3, 2, score);
     let [winner] = found.chosen[..] else { panic!("{found:?}") };
     assert_eq!(
-        score(&[Particle { subset: vec![1 << winner], to_beat: f64::NEG_INFINITY }]),
+        score(&[Particle { subset: [1 << winner][..].into(), to_beat: f64::NEG_INFINITY }]),
         [found.fitness]
     );
 }

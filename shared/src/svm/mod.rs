@@ -2,6 +2,7 @@
 
 mod cross_validation;
 mod pairs;
+pub(crate) mod quorum;
 mod solver;
 #[cfg(test)]
 mod tests;
@@ -32,7 +33,7 @@ pub(crate) struct Workspace {
 
 impl Workspace {
     fn load_genes(&mut self, prepared: Prepared, layout: &Layout, genes: &[u32], kernel: Kernel) {
-        self.gram.start(layout.order.len());
+        self.gram = Gram::new(layout.order.len());
         prepared.for_each_panel(genes, |panel| {
             self.gram.add_panel(Term::Product, panel, &layout.order)
         });

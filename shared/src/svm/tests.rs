@@ -1,5 +1,5 @@
 use libsvm_rs::{KernelType, SvmModel, SvmNode, SvmParameter, SvmProblem};
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
 use super::*;
 use crate::classifier::{Classifier, Combine};
@@ -8,7 +8,7 @@ use crate::random::Stream;
 use crate::search::subset_fitness::SubsetScorer;
 use crate::settings::Quality;
 use crate::splits::stratified_folds;
-use crate::task::{Outcome, Particle, SubsetSearch};
+use crate::task::{Outcome, Particle, QuorumSettings, SubsetSearch};
 use crate::testing::Sample;
 
 /// The oracle solves all but exactly. Stopping within 0.001 of balance moves a decision value by a
@@ -140,13 +140,13 @@ fn cross_validation_and_fitness_agree_with_libsvm_trained_on_each_fold() {
         }
         for (quality, expected) in [(Quality::Margin, margin), (Quality::Accuracy, accuracy)] {
             let (pool, folds) = (prepared.all_genes(), folds.clone());
-            let subset = vec![u64::MAX >> (64 - pool.len())];
+            let subset = [u64::MAX >> (64 - pool.len())];
             let scorer = SubsetScorer::new(
                 prepared,
                 &SubsetSearch { pool, folds, svm, quality, size_penalty: 0.1 },
             );
             let marks = [f64::NEG_INFINITY, 0.9 * expected - 1e-4, 0.9 * expected + 1e-4];
-            let particles = marks.map(|to_beat| Particle { subset: subset.clone(), to_beat });
+            let particles = marks.map(|to_beat| Particle { subset: subset[..].into(), to_beat });
             let Outcome::Fitness { values, .. } = scorer.score(&particles) else { panic!() };
             assert!((values[0] - 0.9 * expected).abs() < 1e-5, "{} against {expected}", values[0]);
             assert_eq!(values[1..], [values[0], f64::NEG_INFINITY]);
@@ -203,4 +203,48 @@ fn a_problem_that_does_not_converge_stops_at_the_cap_and_is_counted() {
         (capped(None), capped(Some(1)) as usize),
         (0, voting::pair_count(sample.training.classes))
     );
+}
+
+#[test]
+fn a_quorum_is_the_mean_of_libsvm_on_contrast_weighted_genes() {
+    for seed in 300..312 {
+        let sample = Sample::awkward(seed, if seed % 4 == 0 { 600 } else { 40 });
+        let (z, prepared, training) = (sample.z_scores(), sample.prepared(), &sample.training);
+        let (cost, balanced) = (3.0, seed % 2 == 0);
+        let member = quorum::fit(
+            prepared,
+            &prepared.all_genes(),
+            QuorumSettings { powers: 3, cost, balanced },
+        );
+        let Rule::Planes { planes, capped: 0 } = member.rule else { panic!() };
+        for (pair, (first, second)) in voting::class_pairs(training.classes).enumerate() {
+            let [a, b] = [first, second].map(|class| {
+                let own = (0..z.nrows()).filter(|&row| usize::from(training.labels[row]) == class);
+                z.select(Axis(0), &own.collect::<Vec<_>>())
+            });
+            let scatter = |class: &Array2<f64>| class.var_axis(Axis(0), 0.0) * class.nrows() as f64;
+            let pooled = (scatter(&a) + scatter(&b)) / (a.nrows() + b.nrows()) as f64;
+            let gaps = a.mean_axis(Axis(0)).unwrap() - b.mean_axis(Axis(0)).unwrap();
+            let contrasts = gaps.pow2() / (pooled + 1.0);
+            let mut expected = vec![0.0; z.nrows()];
+            for weights in (1..=3).map(|power| contrasts.powi(power)) {
+                let scaled = &z * (&weights / weights.mean().unwrap()).sqrt();
+                let settings = SvmSettings { kernel: Kernel::Linear, cost, balanced };
+                let oracle = Oracle::train(&scaled, training, (0..z.nrows()).collect(), settings);
+                expected
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(row, sum)| *sum += oracle.decisions(row)[pair] / 3.0);
+            }
+            for (row, expected) in z.rows().into_iter().zip(expected) {
+                let terms =
+                    row.iter().zip(&planes[pair].weights).map(|(&z, weight)| z as f32 * weight);
+                let found = terms.sum::<f32>() + planes[pair].bias;
+                assert!(
+                    f64::from(found - expected).abs() < AGREEMENT,
+                    "{found} against {expected}"
+                );
+            }
+        }
+    }
 }

@@ -1,11 +1,13 @@
 //! The sizes and indices that a task and its outcome must keep to.
 
-use super::{Filter, NO_FOLD, Outcome, Recipe, SvmSettings, Task, Work};
-use crate::check::{Malformed, all_below, all_finite, check_machines, check_tree, require};
+use super::{Filter, NO_FOLD, Outcome, QuorumSettings, Recipe, SvmSettings, Task, Work};
+use crate::check::{
+    Malformed, all_below, all_finite, check_machines, check_planes, check_tree, require,
+};
 use crate::classifier::{Combine, Kernel, Member, Rule};
 use crate::data::{MAX_CLASSES, MAX_SAMPLES};
 use crate::evaluation::Predictions;
-use crate::settings::{MAX_MEMBERS, MAX_POPULATION};
+use crate::settings::{MAX_MEMBERS, MAX_POPULATION, MAX_POWERS};
 
 impl Task {
     /// Whether this can run on a dataset of so many samples and genes.
@@ -25,6 +27,11 @@ impl Task {
             training.groups.len() == count && all_below(&training.groups, count),
             "the groups",
         )?;
+        self.check_work(&self.work, samples, genes)
+    }
+
+    fn check_work(&self, work: &Work, samples: usize, genes: usize) -> Result<(), Malformed> {
+        let count = self.training.samples();
         let check_genes = |list: &[u32]| {
             require((1..=genes).contains(&list.len()) && all_below(list, genes), "a list of genes")
         };
@@ -32,7 +39,15 @@ impl Task {
             let in_range = folds.iter().all(|&fold| fold == NO_FOLD || (fold as usize) < count);
             require(folds.len() == count && in_range, "the inner folds")
         };
-        match &self.work {
+        match work {
+            Work::Narrowed { genes, work } => {
+                require(!matches!(**work, Work::Narrowed { .. }), "the kind of work")?;
+                check_genes(genes).and_then(|()| self.check_work(work, samples, genes.len()))
+            }
+            Work::Quorum { genes, settings } => check_genes(genes).and(check_quorum(settings)),
+            Work::Rank { filter: Filter::Panel { quorum, ridge }, .. } => {
+                check_quorum(quorum).and(require(is_moderate(*ridge as f32), "the panel's ridge"))
+            }
             Work::Rank { filter, .. } => {
                 let has_none = matches!(
                     filter,
@@ -74,7 +89,7 @@ impl Task {
                     "the list of members",
                 )?;
                 let all_svms =
-                    classifier.members.iter().all(|member| matches!(member.rule, Rule::Svm(_)));
+                    classifier.members.iter().all(|member| !matches!(member.rule, Rule::Tree(_)));
                 require(
                     classifier.combine == Combine::Vote || all_svms,
                     "the way that members combine",
@@ -86,6 +101,10 @@ impl Task {
 
     /// Whether `outcome` has the kind and shape of an answer to this task.
     pub fn check_outcome(&self, outcome: &Outcome, genes: usize) -> Result<(), Malformed> {
+        let (work, genes) = match &self.work {
+            Work::Narrowed { genes, work } => (&**work, genes.len()),
+            work => (work, genes),
+        };
         let check_members = |members: &[Member], expected: usize| {
             require(members.len() == expected, "the number of members")?;
             members.iter().try_for_each(|member| self.check_member(member, genes))
@@ -97,7 +116,7 @@ impl Task {
                 "the predictions",
             )
         };
-        match (&self.work, outcome) {
+        match (work, outcome) {
             (Work::Rank { .. }, Outcome::Ranking(ranking)) => {
                 let fits = ranking.genes.len() + ranking.dropped as usize <= genes;
                 require(fits && all_below(&ranking.genes, genes), "the ranking")
@@ -105,7 +124,9 @@ impl Task {
             (Work::Members { members: numbers, .. }, Outcome::Members(members)) => {
                 check_members(members, numbers.len())
             }
-            (Work::Svm { .. }, Outcome::Members(members)) => check_members(members, 1),
+            (Work::Svm { .. } | Work::Quorum { .. }, Outcome::Members(members)) => {
+                check_members(members, 1)
+            }
             (Work::Particles { particles, .. }, Outcome::Fitness { values, .. }) => {
                 let in_range = values.iter().all(|&value| value <= 2.0);
                 require(values.len() == particles.len() && in_range, "the particles' fitness")
@@ -141,6 +162,7 @@ impl Task {
                     classes,
                 ))
             }
+            Rule::Planes { planes, .. } => check_planes(planes, member.genes.len(), classes),
             Rule::Tree(tree) => check_tree(tree, member.genes.len(), classes),
         }
     }
@@ -156,4 +178,11 @@ fn check_kernel(kernel: Kernel) -> Result<(), Malformed> {
 
 fn check_svm(svm: &SvmSettings) -> Result<(), Malformed> {
     check_kernel(svm.kernel).and(require(is_moderate(svm.cost), "an SVM's cost"))
+}
+
+fn check_quorum(quorum: &QuorumSettings) -> Result<(), Malformed> {
+    require(
+        (1..=MAX_POWERS).contains(&quorum.powers) && is_moderate(quorum.cost),
+        "a quorum's settings",
+    )
 }

@@ -5,6 +5,8 @@ mod check;
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 pub use crate::check::Malformed;
 use crate::classifier::{Classifier, Kernel, Member};
 use crate::data::{DataHash, Expression};
@@ -27,27 +29,7 @@ pub struct Task {
 impl Task {
     /// Does the work from scratch. The task must have passed [`Task::check`] for `data`.
     pub fn run(&self, data: &Expression) -> Outcome {
-        let prepared = Prepared::new(data, &self.training);
-        match &self.work {
-            Work::Rank { filter, keep } => {
-                Outcome::Ranking(filters::rank(prepared, *filter, *keep as usize))
-            }
-            Work::Members { recipe, members, stream } => {
-                Outcome::Members(ensemble::build(prepared, recipe, members.clone(), *stream))
-            }
-            Work::Svm { genes, svm } => Outcome::Members(vec![svm::fit(prepared, genes, *svm)]),
-            Work::Particles { search, particles } => {
-                SubsetScorer::new(prepared, search).score(particles)
-            }
-            Work::CrossValidate { genes, svm, folds } => {
-                Outcome::Predictions(svm::cross_validate(prepared, genes, *svm, folds))
-            }
-            Work::Predict { classifier, rows } => {
-                let predictions =
-                    on_rows(data, &self.training, classifier, rows, Predictor::predict);
-                Outcome::Predictions(predictions.into_iter().collect())
-            }
-        }
+        self.work.run(data, &self.training)
     }
 }
 
@@ -59,21 +41,54 @@ pub enum Work {
     Members { recipe: Recipe, members: Range<u32>, stream: Stream },
     /// Gives [`Outcome::Members`] with one SVM.
     Svm { genes: Vec<u32>, svm: SvmSettings },
+    /// Gives [`Outcome::Members`] with one member, which is a plane for each pair of classes.
+    Quorum { genes: Vec<u32>, settings: QuorumSettings },
     /// Gives [`Outcome::Fitness`], one for each particle.
     Particles { search: Arc<SubsetSearch>, particles: Vec<Particle> },
     /// Gives [`Outcome::Predictions`] for every training sample, from the fold that holds it out.
     CrossValidate { genes: Vec<u32>, svm: SvmSettings, folds: Vec<u32> },
     /// Gives [`Outcome::Predictions`] for these rows of the dataset.
     Predict { classifier: Classifier, rows: Vec<u32> },
+    /// Does `work` on [`Expression::narrowed`]. In it and its outcome, a gene is an index into `genes`.
+    Narrowed { genes: Vec<u32>, work: Box<Work> },
 }
 
 impl Work {
+    fn run(&self, data: &Expression, training: &Training) -> Outcome {
+        let prepared = Prepared::new(data, training);
+        match self {
+            Self::Narrowed { genes, work } => work.run(&data.narrowed(genes), training),
+            Self::Quorum { genes, settings } => {
+                Outcome::Members(vec![svm::quorum::fit(prepared, genes, *settings)])
+            }
+            Self::Rank { filter, keep } => {
+                Outcome::Ranking(filters::rank(prepared, *filter, *keep as usize))
+            }
+            Self::Members { recipe, members, stream } => {
+                Outcome::Members(ensemble::build(prepared, recipe, members.clone(), *stream))
+            }
+            Self::Svm { genes, svm } => Outcome::Members(vec![svm::fit(prepared, genes, *svm)]),
+            Self::Particles { search, particles } => {
+                SubsetScorer::new(prepared, search).score(particles)
+            }
+            Self::CrossValidate { genes, svm, folds } => {
+                Outcome::Predictions(svm::cross_validate(prepared, genes, *svm, folds))
+            }
+            Self::Predict { classifier, rows } => {
+                let predictions = on_rows(data, training, classifier, rows, Predictor::predict);
+                Outcome::Predictions(predictions.into_iter().collect())
+            }
+        }
+    }
+
     /// A few words for logs.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Rank { .. } => "ranking genes",
             Self::Members { .. } => "building ensemble members",
             Self::Svm { .. } => "training an SVM",
+            Self::Quorum { .. } => "training a quorum",
+            Self::Narrowed { work, .. } => work.name(),
             Self::Particles { .. } => "scoring particles",
             Self::CrossValidate { .. } => "cross-validating an SVM",
             Self::Predict { .. } => "predicting held-out samples",
@@ -92,7 +107,11 @@ pub enum Filter {
         form: MrmrForm,
         depth: u32,
     },
-    Correlation,
+    /// The genes that best imitate `quorum`, and under `logcpm` some references after them.
+    Panel {
+        quorum: QuorumSettings,
+        ridge: f64,
+    },
     /// All three filters, aggregated, with the Fisher cut.
     Ensemble {
         neighbours: u32,
@@ -124,6 +143,14 @@ pub struct SvmSettings {
     pub balanced: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct QuorumSettings {
+    /// There is an SVM for each power of the genes' contrasts, from 1 to this.
+    pub powers: u32,
+    pub cost: f32,
+    pub balanced: bool,
+}
+
 /// In a list of folds, marks a sample that is never held out.
 pub const NO_FOLD: u32 = u32::MAX;
 
@@ -141,7 +168,8 @@ pub struct SubsetSearch {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Particle {
     /// Bit `i % 64` of word `i / 64` says whether the pool's `i`th gene is in the subset.
-    pub subset: Vec<u64>,
+    /// The default pool fits inline, which spares the coordinator an allocation a particle.
+    pub subset: SmallVec<[u64; 2]>,
     /// Scoring may stop, and give −∞, once the fitness cannot exceed this.
     pub to_beat: f64,
 }
@@ -162,4 +190,6 @@ pub struct Ranking {
     pub cut: Option<u32>,
     /// How many genes preparation dropped.
     pub dropped: u32,
+    /// How many SVM problems stopped at the cap on iterations.
+    pub capped: u32,
 }

@@ -6,6 +6,16 @@ use genequorum_shared::method::Method;
 /// in [`WORKS`] whose short form starts with that name.
 pub fn describe(method: Method) -> &'static str {
     match method {
+        Method::Quorum => {
+            "quorum averages, for each pair of classes, {quorum.powers} linear SVMs (C = \
+             {quorum.cost}) on all genes, which weight each gene by successive powers of its \
+             squared difference in class means over its shrunken variance."
+        }
+        Method::Panel => {
+            "panel picks {panel.genes} genes by forward ridge regression (penalty {panel.ridge}) \
+             on the decision values of a contrast-weighted linear SVM ensemble [Paul], and trains \
+             a radial-kernel SVM on them."
+        }
         Method::NmiTlbo => {
             "nmi-tlbo [Chen] keeps the {nmi.genes} best genes by ReliefF [Kononenko], trains \
              {ensemble.members} radial-kernel SVMs on bootstrap samples, each on its own \
@@ -73,6 +83,7 @@ pub const WORKS: &[(&str, &str)] = &[
     ("Kononenko 1994", "Kononenko (1994). Estimating attributes: analysis and extensions of RELIEF. European Conference on Machine Learning."),
     ("Nadeau and Bengio 2003", "Nadeau and Bengio (2003). Inference for the generalization error. Machine Learning 52."),
     ("Nogueira et al. 2018", "Nogueira, Sechidis and Brown (2018). On the stability of feature selection algorithms. Journal of Machine Learning Research 18."),
+    ("Paul et al. 2008", "Paul, Bair, Hastie and Tibshirani (2008). Preconditioning for feature selection and regression in high-dimensional problems. Annals of Statistics 36."),
     ("Venkatesh and Anuradha 2021", "Venkatesh and Anuradha (2021). The EFS-IBPSO hybrid ensemble feature selection method."),
     ("Zhu et al. 2009", "Zhu, Zou, Rosset and Hastie (2009). Multi-class AdaBoost. Statistics and Its Interface 2."),
 ];
