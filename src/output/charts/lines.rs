@@ -5,6 +5,7 @@ use super::axis::{Axis, BELOW, Frame};
 use super::canvas::{Canvas, Font, Pen, Point, TOP, widest};
 
 const LEGEND_ROW: f64 = 19.0;
+const MOST_MARKERS: usize = 40;
 
 pub struct Series {
     pub name: String,
@@ -53,7 +54,10 @@ impl Lines {
             let points: Vec<_> = series.points.iter().map(place).collect();
             canvas.line(&points, pen);
             canvas.line(&[key(row, 20.0), key(row, 48.0)], pen);
-            for point in points.into_iter().chain([key(row, 34.0)]).filter(|_| series.marked) {
+            let step = points.len().div_ceil(MOST_MARKERS).max(1);
+            for point in
+                points.into_iter().step_by(step).chain([key(row, 34.0)]).filter(|_| series.marked)
+            {
                 canvas.marker(point, series.style, series.dashed);
             }
         }

@@ -11,6 +11,8 @@ use crate::output::numbers::{count, p_value, percent, points, range};
 use crate::text::counted;
 
 const MOST_ROWS: usize = 30;
+/// Past this the table would only swell the page. `summary.csv` has every row.
+const MOST_TABLE_ROWS: usize = 1_000;
 const MOST_COMPARISONS: usize = 10;
 
 pub fn side_by_side(view: &View) -> Option<Section> {
@@ -35,13 +37,14 @@ pub fn side_by_side(view: &View) -> Option<Section> {
                        samples, so it is the one to quote."
         .to_owned();
     if shown.len() < all.len() {
-        caption += " Each method is shown at the best point of its sweep, which flatters it.";
+        caption += " Each method is shown at the best point of its sweep, which flatters it; \
+                    summary.csv has every point.";
     }
     let (other, other_title) = match measure {
         Measure::Accuracy => (Measure::BalancedAccuracy, "Balanced accuracy"),
         Measure::BalancedAccuracy => (Measure::Accuracy, "Accuracy"),
     };
-    let table = Columns::of(&all)
+    let table = Columns::of(if all.len() <= MOST_TABLE_ROWS { &all } else { shown })
         .text("Method", |arm| arm_name(arm))
         .number(&view.measure_title(), |arm| Some(percent(arm.rates[measure].value)))
         .number("95% interval", |arm| Some(range(arm.rates[measure])))

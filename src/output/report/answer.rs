@@ -34,7 +34,7 @@ fn size(difference: f64) -> String {
 fn only_optimistic(view: &View) -> Finding {
     let evidence = format!(
         "Under the paper protocol {} scored {} {}, but held-out samples may steer that protocol's \
-         choices, so even noise can score well. Run with --protocol honest,paper to learn \
+         choices, so even noise can score well. Run with `--protocol honest,paper` to learn \
          whether the classes can be told apart.",
         arm_phrase(view.best()),
         percent(view.best().rates[view.measure].value),
@@ -46,10 +46,12 @@ fn only_optimistic(view: &View) -> Finding {
 fn separation(view: &View) -> Finding {
     let (best, tried) = (view.best(), view.results.honest().count());
     let (rate, verdict) = (best.rates[view.measure], view.results.verdict(best));
+    let is_missed = |class| best.confusion.recall(class).is_some_and(|recall| recall < 0.5);
     let claim = match (verdict.beats_chance(), view.metadata.classes.names.len()) {
         (false, _) => "This study does not show that the classes can be told apart.",
         (true, 2) => "The two classes can be told apart.",
-        (true, _) => "The classes can be told apart better than by chance.",
+        (true, classes) if (0..classes).any(is_missed) => "Some of the classes can be told apart.",
+        (true, _) => "The classes can be told apart.",
     };
     let (who, allowing, flattery) = match tried {
         1 => (arm_phrase(best), String::new(), ""),
@@ -73,7 +75,7 @@ fn separation(view: &View) -> Finding {
         }
         (None, true) => format!("That is better than chance ({p}{allowing})."),
         (None, false) => format!(
-            "A cautious test cannot rule out chance ({p}{allowing}); --permutations 200 runs a \
+            "A cautious test cannot rule out chance ({p}{allowing}); `--permutations 200` runs a \
              sharper one."
         ),
     };
@@ -201,7 +203,7 @@ fn genes(view: &View) -> Option<Finding> {
         (None, Splitting::Given(_)) => {
             "All fits had the same training samples, so this shows little.".to_owned()
         }
-        (None, _) => "Training sets overlap, so chance alone gives high shares; --permutations \
+        (None, _) => "Training sets overlap, so chance alone gives high shares; `--permutations` \
                       measures them."
             .to_owned(),
     };

@@ -30,7 +30,7 @@ pub fn chosen(view: &View) -> Option<Section> {
             }
             None => {
                 "Training sets overlap, so some genes are chosen often by chance alone. Run \
-                     with --permutations to see how often."
+                     with `--permutations` to see how often."
             }
         }
         .to_owned(),

@@ -6,7 +6,7 @@ use genequorum_shared::statistics::mean;
 use super::page::{Block, Figure, Section};
 use super::phrases::{arm_name, is_optimistic};
 use super::view::{Arm, View};
-use crate::output::charts::{Axis, Lines, Series};
+use crate::output::charts::{Axis, COLOURS, Lines, Series};
 
 pub fn section(view: &View) -> Option<Section> {
     let searches = [(Search::Tlbo, "TLBO"), (Search::Ibpso, "IBPSO")];
@@ -51,7 +51,8 @@ fn figure(view: &View, (search, name): (Search, &str)) -> Option<Figure> {
             name: arm_name(arm),
             style: view.style(arm),
             dashed: is_optimistic(arm),
-            marked: last == 0,
+            // Past the palette, colours repeat.
+            marked: last == 0 || view.style(arm) >= COLOURS.len(),
             points: generations.into_iter().filter_map(point).collect(),
         });
     }
