@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::PathBuf;
 
 use crate::support::{Scratch, table};
 
@@ -19,6 +20,10 @@ fn answer(scratch: &Scratch) -> String {
     let report = scratch.read("out/report.html");
     let (_, rest) = report.split_once("<div class=\"answer\">").unwrap();
     rest.split_once("</div>").unwrap().0.to_owned()
+}
+
+fn journal(scratch: &Scratch) -> PathBuf {
+    fs::read_dir(scratch.path("out/journal")).unwrap().next().unwrap().unwrap().path()
 }
 
 fn number(row: &BTreeMap<String, String>, column: &str) -> f64 {
@@ -63,13 +68,19 @@ fn the_tables_start_with_their_promised_columns_and_agree_with_each_other() {
 }
 
 #[test]
-fn report_rebuilds_everything_from_the_journal_alone() {
+fn report_rebuilds_everything_from_the_journal_alone_in_any_order() {
     let (scratch, printed) = study(table(30, 40, 2, 4, 2), "--repeats 2 --permutations 3");
     let written = || {
         let files = ["out/report.html", "out/figures/data.heatmap.svg"];
         (scratch.results("out"), files.map(|name| scratch.read(name)))
     };
     let before = written();
+    let text = fs::read_to_string(journal(&scratch)).unwrap();
+    let mut lines: Vec<_> = text.split_inclusive('\n').collect();
+    // The format and the plan stay first.
+    lines[2..].reverse();
+    lines.extend_from_within(2..20);
+    fs::write(journal(&scratch), lines.concat()).unwrap();
     fs::remove_dir_all(scratch.path("out/figures")).unwrap();
     for name in ["data.csv", "out/study.toml", "out/report.html", "out/summary.csv"] {
         fs::remove_file(scratch.path(name)).unwrap();
@@ -86,8 +97,7 @@ fn report_rebuilds_everything_from_the_journal_alone() {
 #[test]
 fn an_unfinished_study_is_reported_as_far_as_it_got() {
     let (scratch, _) = study(table(30, 40, 2, 4, 3), "--repeats 12 --threads 1");
-    let journal =
-        fs::read_dir(scratch.path("out/journal")).unwrap().next().unwrap().unwrap().path();
+    let journal = journal(&scratch);
     let text = fs::read_to_string(&journal).unwrap();
     let lines: Vec<_> = text.split_inclusive('\n').collect();
 
