@@ -43,6 +43,10 @@ class Run:
     def total(self, name: str) -> float:
         return sum(event[name] for event in self.events if "share" in event)
 
+    def task_seconds(self) -> float:
+        """Workers time tasks by the clock, which also runs while another process has the core."""
+        return min(self.total("busy_seconds"), self.workers_cpu)
+
     def most_workers(self) -> int:
         return max(
             int(event["workers"]) for event in self.events if event["message"] == "worker joined"
@@ -155,17 +159,17 @@ def measure_costs(bench: Bench) -> tuple[float, dict[str, dict[str, Any]]]:
     studies = {method: bench.medians("prostate", study_flags(method), 1)[0] for method in REPEATS}
 
     def overheads(run: Run) -> dict[str, float]:
-        idle = fixed.workers_cpu - fixed.total("busy_seconds")
+        idle = fixed.workers_cpu - fixed.task_seconds()
         return {
             "coordinator": run.coordinator_cpu - fixed.coordinator_cpu,
-            "worker": run.workers_cpu - run.total("busy_seconds") - idle,
+            "worker": run.workers_cpu - run.task_seconds() - idle,
         }
 
     costs: dict[str, dict[str, Any]] = {}
     for method, run in studies.items():
         tasks = run.total("tasks")
         per_fold = round(tasks / (REPEATS[method] * FOLDS + 1))
-        fit_seconds = run.total("busy_seconds") / (REPEATS[method] * FOLDS + 1)
+        fit_seconds = run.task_seconds() / (REPEATS[method] * FOLDS + 1)
         costs[method] = {"tasks": [fit_seconds / per_fold] * per_fold}
         for side in ["coordinator", "worker"]:
             (few, few_cost), (many, many_cost) = (
