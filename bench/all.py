@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import accuracy
 import commands
 import fits
 from measure import Setup
@@ -29,6 +30,8 @@ def script(name: str) -> Callable[[Setup], None]:
 
 
 SECTIONS: dict[str, Callable[[Setup], None]] = {
+    "accuracy": accuracy.field,
+    "trees": accuracy.trees,
     "main": fits.main_methods,
     "synthetic": fits.synthetic,
     "sklearn": fits.usual_way,

@@ -11,8 +11,8 @@ from statistics import geometric_mean
 from measure import Setup, Word, name_of, print_table, timed
 
 METHODS = (
-    "nmi-tlbo efs-ibpso linear-svm svm bagging adaboost forest nmi-vote relieff mrmr ibpso "
-    "relieff-ibpso mrmr-ibpso"
+    "quorum panel nmi-tlbo efs-ibpso linear-svm svm bagging adaboost forest nmi-vote relieff "
+    "mrmr ibpso relieff-ibpso mrmr-ibpso"
 ).split()
 # What a user of the peer would run to rank a file's genes. It prints the seconds after imports.
 PEER_RANKING = """

@@ -57,10 +57,14 @@ class Setup:
         out = self.new_folder()
         return timed(self.binary, "run", table, "--out", out, *flags, pinned=pinned), out
 
-    def peer(self, table: Path, name: str, study: Path, *flags: Word) -> dict[str, float]:
+    def peer(
+        self, table: Path, name: str, study: Path, *flags: Word, pinned: bool = True
+    ) -> dict[str, float]:
         """The peer's accuracy and median seconds a fit, on the splits of `study`."""
         script, splits = self.shared / "peers" / "peer.py", study / "predictions.csv"
-        usage = timed(sys.executable, script, table, name, "--splits", splits, *flags)
+        usage = timed(
+            sys.executable, script, table, name, "--splits", splits, *flags, pinned=pinned
+        )
         result: dict[str, float] = json.loads(usage.output)
         return result
 

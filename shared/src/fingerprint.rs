@@ -68,7 +68,8 @@ fn compute() -> String {
     }
     let quorum = QuorumSettings { powers: 2, cost: 2.0, balanced: false };
     run(Work::Rank { filter: Filter::Panel { quorum, ridge: 0.1 }, keep: 6 });
-    let work = Box::new(Work::Quorum { genes: vec![0, 1, 2], settings: quorum });
+    let work =
+        Box::new(Work::Quorum { genes: vec![0, 1, 2], settings: quorum, folds: folds.clone() });
     run(Work::Narrowed { genes: vec![9, 1, 7, 4], work });
     let nmi = Recipe::Nmi { genes: genes.clone(), threshold: 0.001, balanced: true };
     for recipe in [nmi, Recipe::Bagging, Recipe::Forest, Recipe::Adaboost] {

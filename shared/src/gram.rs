@@ -127,14 +127,16 @@ impl Gram {
         vectorised!(add_strips(&mut self.square, &self.strips, term, take(&mut self.is_empty)));
     }
 
-    /// Adds products to each of `grams`: to the p-th, with each gene's weight to the power p.
+    /// Adds products to each of `grams`: to `grams[p]`, with each gene's weight to the power p.
     pub fn add_weighted_panel(grams: &mut [Self], panel: &Panel, order: &[u32], weights: &[f32]) {
         let mut strips = take(&mut grams[0].strips);
         strips.reshape(order.len(), panel.genes);
         vectorised!(transpose_panel(panel, order, &mut strips, 0));
         let roots: Vec<f32> = weights.iter().map(|weight| weight.sqrt()).collect();
-        for gram in grams.iter_mut() {
-            vectorised!(scale_genes(&mut strips, &roots));
+        for (power, gram) in grams.iter_mut().enumerate() {
+            if power > 0 {
+                vectorised!(scale_genes(&mut strips, &roots));
+            }
             vectorised!(add_strips(
                 &mut gram.square,
                 &strips,

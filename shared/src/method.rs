@@ -23,7 +23,8 @@ named_enum! {
 }
 
 impl Method {
-    pub const DEFAULT: &[Self] = &[Self::NmiTlbo, Self::EfsIbpso, Self::LinearSvm];
+    pub const DEFAULT: &[Self] =
+        &[Self::Quorum, Self::Panel, Self::NmiTlbo, Self::EfsIbpso, Self::LinearSvm];
 
     /// Whether the method picks genes, so that their frequencies and stability mean something.
     pub fn chooses_genes(self) -> bool {

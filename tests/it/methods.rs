@@ -220,3 +220,13 @@ fn a_panel_from_counts_needs_only_its_own_genes_at_any_depth() {
             >= 38
     );
 }
+
+#[test]
+fn quorum_finds_a_small_class_that_few_of_many_genes_mark() {
+    let scratch = Scratch::default();
+    let data = table(80, 5_000, 4, 12, 7).replace(",c2,", ",c1,").replace(",c3,", ",c1,");
+    scratch.write("data.csv", data);
+    scratch.expect(0, "run data.csv --method quorum,linear-svm --repeats 1 --folds 5 --out out");
+    let [quorum, linear] = [0, 1].map(|row| accuracies(&scratch, "out")[row].2);
+    assert!(quorum > 0.88 && linear < 0.8, "{quorum} and {linear}");
+}

@@ -7,6 +7,8 @@ use genequorum_shared::task::{Filter, QuorumSettings, SvmSettings};
 use super::{Fit, History, Trainer};
 use crate::pool::Stopped;
 
+const INNER_FOLDS: usize = 5;
+
 fn quorum_settings(settings: &Settings) -> QuorumSettings {
     QuorumSettings {
         powers: settings.quorum_powers(),
@@ -21,11 +23,9 @@ pub(super) async fn quorum(trainer: &mut Trainer, settings: &Settings) -> Result
     if kept.genes.is_empty() {
         return Ok(Fit::without_genes(trainer, history));
     }
-    Ok(Fit::new(
-        trainer.quorum(kept.genes, quorum_settings(settings)).await?,
-        Combine::Decisions,
-        history,
-    ))
+    let folds = trainer.inner_folds(INNER_FOLDS);
+    let members = trainer.quorum(kept.genes, quorum_settings(settings), folds).await?;
+    Ok(Fit::new(members, Combine::Decisions, history))
 }
 
 pub(super) async fn panel(

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use genequorum_shared::random::Stage;
 use genequorum_shared::search::ibpso::Swarm;
 use genequorum_shared::settings::{Quality, Settings};
-use genequorum_shared::splits::{group_count, stratified_folds};
+
 use genequorum_shared::task::{Filter, SubsetSearch, SvmSettings};
 
 use super::{Fit, History, Trainer};
@@ -24,10 +24,7 @@ pub(crate) struct Selection {
 
 impl Selection {
     pub async fn fit(&self, trainer: &mut Trainer, settings: &Settings) -> Result<Fit, Stopped> {
-        let training = &trainer.training;
-        let largest_class = training.class_sizes().into_iter().max().unwrap_or(0);
-        let count = INNER_FOLDS.min(largest_class.max(2)).min(group_count(training));
-        let folds = stratified_folds(training, count, trainer.stream.stage(Stage::InnerFolds));
+        let folds = trainer.inner_folds(INNER_FOLDS);
         let (genes, history) = self.choose(trainer, settings, folds, settings.quality()).await?;
         Fit::svm(trainer, genes, self.svm, history).await
     }

@@ -8,6 +8,7 @@ use genequorum_shared::classifier::Member;
 use genequorum_shared::data::{DataHash, Expression};
 use genequorum_shared::evaluation::Predictions;
 use genequorum_shared::random::{Stage, Stream};
+use genequorum_shared::splits::{group_count, stratified_folds};
 use genequorum_shared::task::{
     Filter, Outcome, Particle, QuorumSettings, Ranking, Recipe, SubsetSearch, SvmSettings, Task,
     Work,
@@ -75,6 +76,13 @@ impl Trainer {
         self.is_counted
     }
 
+    /// Each training sample's inner fold, of `most` or as many as the samples allow.
+    pub fn inner_folds(&self, most: usize) -> Vec<u32> {
+        let largest_class = self.training.class_sizes().into_iter().max().unwrap_or(0);
+        let count = most.min(largest_class.max(2)).min(group_count(&self.training));
+        stratified_folds(&self.training, count, self.stream.stage(Stage::InnerFolds))
+    }
+
     async fn run(&self, mut work: Work) -> Result<Outcome, Stopped> {
         if let Some(genes) = self.narrowed.clone() {
             work = Work::Narrowed { genes, work: Box::new(work) };
@@ -115,8 +123,9 @@ impl Trainer {
         &mut self,
         genes: Vec<u32>,
         settings: QuorumSettings,
+        folds: Vec<u32>,
     ) -> Result<Vec<Member>, Stopped> {
-        expect!(self.run_once(Work::Quorum { genes, settings }).await?, Outcome::Members(members) => members)
+        expect!(self.run_once(Work::Quorum { genes, settings, folds }).await?, Outcome::Members(members) => members)
     }
 
     /// The first `count` members of `recipe`, each of which chooses among `genes`.

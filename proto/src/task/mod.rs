@@ -48,9 +48,10 @@ impl Encoder {
                 let work = Some(Box::new(self.work(work)));
                 Kind::Narrowed(Box::new(wire::NarrowedWork { genes: genes.clone(), work }))
             }
-            Work::Quorum { genes, settings } => Kind::Quorum(wire::QuorumWork {
+            Work::Quorum { genes, settings, folds } => Kind::Quorum(wire::QuorumWork {
                 genes: genes.clone(),
                 settings: Some(settings.into()),
+                folds: folds.clone(),
             }),
             Work::Rank { filter, keep } => {
                 Kind::Rank(wire::RankWork { filter: Some(filter.into()), keep: *keep })
@@ -114,9 +115,11 @@ impl Decoder {
                 genes: work.genes,
                 work: Box::new(self.work(*present(work.work)?)?),
             },
-            Kind::Quorum(work) => {
-                Work::Quorum { genes: work.genes, settings: present(work.settings)?.into() }
-            }
+            Kind::Quorum(work) => Work::Quorum {
+                genes: work.genes,
+                settings: present(work.settings)?.into(),
+                folds: work.folds,
+            },
             Kind::Rank(work) => Work::Rank { filter: field(work.filter)?, keep: work.keep },
             Kind::Members(work) => Work::Members {
                 recipe: present(work.recipe)?.into(),

@@ -42,7 +42,8 @@ fn tasks() -> Vec<Task> {
         Particle { subset: [6, 0].into(), to_beat: 0.7 },
     ];
     let quorum = QuorumSettings { powers: 2, cost: 3.0, balanced: true };
-    let inner = Box::new(Work::Quorum { genes: genes.clone(), settings: quorum });
+    let inner =
+        Box::new(Work::Quorum { genes: genes.clone(), settings: quorum, folds: folds.clone() });
     let narrowed = Work::Narrowed { genes: genes.clone(), work: inner };
     let filters = [
         Filter::Unranked,

@@ -1,7 +1,7 @@
-//! The `panel` genes: the few whose ridge regression best imitates `quorum`'s decision values.
+//! The `panel` genes: the few whose ridge regression best imitates `quorum`'s weighted SVMs.
 //!
-//! Those values are a less noisy target than the classes (the preconditioning of Paul, Bair,
-//! Hastie and Tibshirani 2008), and forward selection passes over genes that repeat one another.
+//! Their decision values are a less noisy target than the classes (the preconditioning of Paul,
+//! Bair, Hastie and Tibshirani 2008), and forward selection passes over genes that repeat others.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -34,7 +34,7 @@ pub(super) fn choose(
         true => references(prepared, genes, keep.div_ceil(GENES_A_REFERENCE)),
         false => Vec::new(),
     };
-    let mut duels = duels(prepared, genes, quorum);
+    let mut duels = duels(prepared, genes, quorum, None);
     let mut strength = vec![0.0_f64; genes.len()];
     for duel in &mut duels {
         let contrasts: Vec<f64> =
@@ -102,10 +102,10 @@ struct Regression<'a> {
 
 impl<'a> Regression<'a> {
     fn new(duel: &'a Duel, rows: &[Vec<f32>], pool: &[u32], ridge: f64) -> Self {
-        let (positions, count) = (duel.layout.order.as_slice(), duel.decisions.len().max(1) as f64);
-        let centre = duel.decisions.iter().map(|&value| f64::from(value)).sum::<f64>() / count;
-        let target: Vec<f64> =
-            duel.decisions.iter().map(|&value| f64::from(value) - centre).collect();
+        let (positions, decisions) = (duel.layout.order.as_slice(), duel.weighted_decisions());
+        let count = decisions.len().max(1) as f64;
+        let centre = decisions.iter().sum::<f64>() / count;
+        let target: Vec<f64> = decisions.iter().map(|value| value - centre).collect();
         // Targets of length 1 give every pair the same say.
         let length = target.iter().map(|value| value * value).sum::<f64>().sqrt().max(1e-20);
         let [mut means, mut products, mut norms] = std::array::from_fn(|_| vec![0.0; pool.len()]);

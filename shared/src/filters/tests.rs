@@ -270,12 +270,11 @@ fn each_gene_of_a_panel_lowers_the_ridge_loss_most() {
     for seed in 0..4 {
         let sample = Sample::awkward(seed, 12);
         let (z, prepared) = (sample.z_scores(), sample.prepared());
-        let duels = crate::svm::quorum::duels(prepared, &prepared.all_genes(), QUORUM);
+        let duels = crate::svm::quorum::duels(prepared, &prepared.all_genes(), QUORUM, None);
         let loss = |genes: &[u32]| -> f64 {
             let pair_loss = |duel: &crate::svm::quorum::Duel| {
                 let centred = |values: Array1<f64>| &values - values.mean().unwrap();
-                let target =
-                    centred(duel.decisions.iter().map(|&value| f64::from(value)).collect());
+                let target = centred(duel.weighted_decisions().into());
                 let mean_contrast =
                     duel.contrasts.iter().sum::<f32>() / duel.contrasts.len() as f32;
                 let column = |&gene: &u32| {

@@ -12,6 +12,7 @@ use crate::training::Training;
 
 /// The training samples sorted by class, as the kernel matrix has them. An index into this order
 /// is a *slot*.
+#[derive(Clone)]
 pub(crate) struct Layout {
     /// The position of the sample in each slot.
     pub order: Vec<u32>,

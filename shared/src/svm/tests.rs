@@ -8,7 +8,7 @@ use crate::random::Stream;
 use crate::search::subset_fitness::SubsetScorer;
 use crate::settings::Quality;
 use crate::splits::stratified_folds;
-use crate::task::{Outcome, Particle, QuorumSettings, SubsetSearch};
+use crate::task::{NO_FOLD, Outcome, Particle, QuorumSettings, SubsetSearch};
 use crate::testing::Sample;
 
 /// The oracle solves all but exactly. Stopping within 0.001 of balance moves a decision value by a
@@ -206,7 +206,7 @@ fn a_problem_that_does_not_converge_stops_at_the_cap_and_is_counted() {
 }
 
 #[test]
-fn a_quorum_is_the_mean_of_libsvm_on_contrast_weighted_genes() {
+fn without_inner_folds_a_quorum_is_the_mean_of_libsvm_on_contrast_weighted_genes() {
     for seed in 300..312 {
         let sample = Sample::awkward(seed, if seed % 4 == 0 { 600 } else { 40 });
         let (z, prepared, training) = (sample.z_scores(), sample.prepared(), &sample.training);
@@ -214,7 +214,8 @@ fn a_quorum_is_the_mean_of_libsvm_on_contrast_weighted_genes() {
         let member = quorum::fit(
             prepared,
             &prepared.all_genes(),
-            QuorumSettings { powers: 3, cost, balanced },
+            QuorumSettings { powers: 2, cost, balanced },
+            &vec![NO_FOLD; z.nrows()],
         );
         let Rule::Planes { planes, capped: 0 } = member.rule else { panic!() };
         for (pair, (first, second)) in voting::class_pairs(training.classes).enumerate() {
@@ -227,7 +228,7 @@ fn a_quorum_is_the_mean_of_libsvm_on_contrast_weighted_genes() {
             let gaps = a.mean_axis(Axis(0)).unwrap() - b.mean_axis(Axis(0)).unwrap();
             let contrasts = gaps.pow2() / (pooled + 1.0);
             let mut expected = vec![0.0; z.nrows()];
-            for weights in (1..=3).map(|power| contrasts.powi(power)) {
+            for weights in (0..3).map(|power| contrasts.powi(power)) {
                 let scaled = &z * (&weights / weights.mean().unwrap()).sqrt();
                 let settings = SvmSettings { kernel: Kernel::Linear, cost, balanced };
                 let oracle = Oracle::train(&scaled, training, (0..z.nrows()).collect(), settings);

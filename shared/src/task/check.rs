@@ -44,7 +44,9 @@ impl Task {
                 require(!matches!(**work, Work::Narrowed { .. }), "the kind of work")?;
                 check_genes(genes).and_then(|()| self.check_work(work, samples, genes.len()))
             }
-            Work::Quorum { genes, settings } => check_genes(genes).and(check_quorum(settings)),
+            Work::Quorum { genes, settings, folds } => {
+                check_genes(genes).and(check_quorum(settings)).and(check_folds(folds))
+            }
             Work::Rank { filter: Filter::Panel { quorum, ridge }, .. } => {
                 check_quorum(quorum).and(require(is_moderate(*ridge as f32), "the panel's ridge"))
             }

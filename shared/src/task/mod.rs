@@ -42,7 +42,7 @@ pub enum Work {
     /// Gives [`Outcome::Members`] with one SVM.
     Svm { genes: Vec<u32>, svm: SvmSettings },
     /// Gives [`Outcome::Members`] with one member, which is a plane for each pair of classes.
-    Quorum { genes: Vec<u32>, settings: QuorumSettings },
+    Quorum { genes: Vec<u32>, settings: QuorumSettings, folds: Vec<u32> },
     /// Gives [`Outcome::Fitness`], one for each particle.
     Particles { search: Arc<SubsetSearch>, particles: Vec<Particle> },
     /// Gives [`Outcome::Predictions`] for every training sample, from the fold that holds it out.
@@ -58,8 +58,8 @@ impl Work {
         let prepared = Prepared::new(data, training);
         match self {
             Self::Narrowed { genes, work } => work.run(&data.narrowed(genes), training),
-            Self::Quorum { genes, settings } => {
-                Outcome::Members(vec![svm::quorum::fit(prepared, genes, *settings)])
+            Self::Quorum { genes, settings, folds } => {
+                Outcome::Members(vec![svm::quorum::fit(prepared, genes, *settings, folds)])
             }
             Self::Rank { filter, keep } => {
                 Outcome::Ranking(filters::rank(prepared, *filter, *keep as usize))
@@ -145,7 +145,7 @@ pub struct SvmSettings {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct QuorumSettings {
-    /// There is an SVM for each power of the genes' contrasts, from 1 to this.
+    /// There is an SVM for each power of the genes' contrasts, from 0 to this.
     pub powers: u32,
     pub cost: f32,
     pub balanced: bool,
