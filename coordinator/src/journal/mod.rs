@@ -11,7 +11,7 @@ mod fit_set;
 mod line;
 mod reader;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod writer;
 
 use std::io;
@@ -64,10 +64,11 @@ impl Start {
         Self { version, fingerprint, outline, value_hashes, dataset_keys, arm_keys }
     }
 
-    /// A name that two starts share only if they plan the same fits.
+    /// A name that two starts share only if they plan the same fits and models.
     pub fn id(&self) -> String {
-        let repeats: Vec<u32> = self.outline.datasets.iter().map(|data| data.repeats).collect();
-        format!("{:016x}", key(&(&self.arm_keys, repeats, self.outline.permutations)))
+        let datasets: Vec<_> =
+            self.outline.datasets.iter().map(|data| (data.repeats, &data.metadata.genes)).collect();
+        format!("{:016x}", key(&(&self.arm_keys, datasets, self.outline.permutations)))
     }
 }
 

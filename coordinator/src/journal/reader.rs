@@ -29,10 +29,18 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// Opens the journal of the study in `folder`, with its newest plan.
+    /// Opens the journal of the study in `folder`, with the newest of its largest plans. Plans only
+    /// grow, but coordinators that start at once may number their files in either order.
     pub fn open(folder: &Path) -> Result<Self, JournalError> {
-        let start =
-            starts(folder)?.next().ok_or_else(|| JournalError::Missing(folder.into()))??;
+        let mut largest: Option<(u64, Start)> = None;
+        for start in starts(folder)? {
+            let start = start?;
+            let fits = FitSet::empty(&start.outline).total();
+            if largest.as_ref().is_none_or(|&(most, _)| fits > most) {
+                largest = Some((fits, start));
+            }
+        }
+        let (_, start) = largest.ok_or_else(|| JournalError::Missing(folder.into()))?;
         Ok(Self::with_start(folder, start))
     }
 

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use super::*;
 use crate::record::{Arm, ArmId, DatasetOutline, FitRecord};
 
-fn start(seed: u64, repeats: u32) -> Start {
+pub(crate) fn start(seed: u64, repeats: u32) -> Start {
     let names = |text: &str| text.split(' ').map(str::to_owned).collect();
     let metadata = Metadata {
         samples: names("a b"),
@@ -76,14 +76,16 @@ fn fits(journal: &Journal) -> Vec<FitRecord> {
 }
 
 #[test]
-fn the_union_holds_each_fit_of_the_newest_plan_once() {
+fn the_union_holds_each_fit_of_the_largest_plan_once() {
     let folder = TempDir::new().unwrap();
     write(folder.path(), &start(1, 2), &[fit(1, 1)]);
     write(folder.path(), &start(0, 3), &[fit(0, 0), fit(0, 1), fit(2, 0)]);
     write(folder.path(), &start(0, 2), &[fit(0, 1), fit(1, 0)]);
     let journal = Journal::open(folder.path()).unwrap();
-    assert_eq!(journal.start(), &start(0, 2));
-    assert_eq!(fits(&journal), [fit(0, 0), fit(0, 1), fit(1, 0)]);
+    assert_eq!(journal.start(), &start(0, 3));
+    assert_eq!(fits(&journal), [fit(0, 0), fit(0, 1), fit(2, 0), fit(1, 0)]);
+    let smaller = Journal::with_start(folder.path(), start(0, 2));
+    assert_eq!(fits(&smaller), [fit(0, 0), fit(0, 1), fit(1, 0)]);
 }
 
 #[test]

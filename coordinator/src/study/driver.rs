@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
+use futures::FutureExt;
 use genequorum_shared::data::{DataHash, Expression};
 use genequorum_shared::model::Model;
 
@@ -16,6 +18,7 @@ use crate::record::{Arm, GeneValues, Outline};
 
 /// The longest wait before the driver looks for new workers or a signal.
 const TICK: Duration = Duration::from_millis(50);
+const CRASHED: &str = "a fit crashed, which is a fault in genequorum";
 
 /// Whoever runs a study. It is called on the driver's thread, which does no mathematics.
 pub trait Observer {
@@ -93,7 +96,10 @@ impl<O: Observer> Driver<'_, O> {
                     let send = |message| drop(sender.send(message));
                     let hash = job.expression.hash();
                     let deliver = |product| send(Message::Made(product));
-                    send(Message::Ended(hash, job.run(&outline, &own_pool, deliver).await));
+                    // Nothing awaits this future, so an uncaught panic would leave the study waiting.
+                    let run = AssertUnwindSafe(job.run(&outline, &own_pool, deliver));
+                    let crashed = |_| Err(Stopped::Failed(CRASHED.to_owned()));
+                    send(Message::Ended(hash, run.catch_unwind().await.unwrap_or_else(crashed)));
                 };
                 pool.spawn(flight).detach();
             }

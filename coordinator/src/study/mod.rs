@@ -4,6 +4,8 @@ mod driver;
 mod growth;
 mod jobs;
 mod ledger;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
