@@ -46,6 +46,7 @@ fn dataset_difference(
     same_values: bool,
 ) -> Option<String> {
     let (before, now) = (&old.metadata, &new.metadata);
+    // Gene symbols decide no fit, so they are free to change.
     let parts = [
         ("samples", before.samples == now.samples),
         ("genes", before.genes == now.genes),
@@ -53,7 +54,6 @@ fn dataset_difference(
         ("classes", before.classes == now.classes),
         ("groups", before.groups == now.groups),
         ("batches", before.batches == now.batches),
-        ("gene symbols", before.symbols == now.symbols),
     ];
     if let Some((part, _)) = parts.iter().find(|(_, is_same)| !is_same) {
         return Some(format!("the data's {part} have changed"));

@@ -26,12 +26,9 @@ impl Shuffler {
     /// `samples` are a whole dataset, and `batches` gives each one's batch.
     pub fn new(samples: Training, batches: Option<&[u32]>, splitting: &Splitting) -> Self {
         let stratum = |position: usize| {
-            let is_in = |rows: &[u32]| rows.binary_search(&samples.rows[position]).is_ok();
-            let side = match splitting {
-                Splitting::Given(split) => Some([is_in(&split.train), is_in(&split.test)]),
-                _ => None,
-            };
-            (batches.map(|batches| batches[position]), side)
+            let is_trained_on = matches!(splitting, Splitting::Given(split)
+                if split.train.binary_search(&samples.rows[position]).is_ok());
+            (batches.map(|batches| batches[position]), is_trained_on)
         };
         let mut groups = vec![Unit::new(); group_count(&samples)];
         (0..samples.samples()).for_each(|at| groups[samples.groups[at] as usize].push(at));

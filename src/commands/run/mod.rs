@@ -1,12 +1,16 @@
 //! `genequorum run`: plan a study, do what its journal lacks, and publish the results.
 
+mod arms;
+mod design;
 mod flags;
 mod folder;
 mod grid;
+mod hashes;
+mod narration;
 mod plan;
 mod progress;
 mod request;
-mod sampling;
+mod samples;
 mod study_file;
 
 use std::path::PathBuf;
@@ -16,12 +20,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::anyhow;
 use genequorum_coordinator::journal::Journal;
 use genequorum_coordinator::pool::{Pool, Stopped};
-use genequorum_coordinator::record::{Arm, Outline};
+use genequorum_coordinator::record::Arm;
 use genequorum_coordinator::server::{Ending, Server};
 use genequorum_coordinator::study::{self, ArmResult, Halt, Ledger, Observer};
-use genequorum_shared::method::Protocol;
 use genequorum_shared::model::Model;
-use tracing::{info, warn};
+use tracing::info;
 
 use self::flags::StudyFlags;
 use self::folder::Folder;
@@ -29,8 +32,7 @@ use self::plan::Checked;
 use self::progress::Progress;
 use super::access::ListenArgs;
 use crate::failure::Failure;
-use crate::text::{self, counted};
-use crate::{logging, output, signals, threads};
+use crate::{logging, output, signals, text, threads};
 
 /// Until this is set there is nothing to put in order, so a signal ends the process at once.
 static UNDER_WAY: AtomicBool = AtomicBool::new(false);
@@ -86,7 +88,7 @@ fn conduct(checked: Checked, folder: &Folder, server: Option<&Server>) -> Result
     let journal = Journal::with_start(folder.path(), plan.start);
     let mut ledger = Ledger::read(&journal).map_err(Failure::usage)?;
     let outline = Arc::new(journal.outline().clone());
-    announce(&outline, &ledger);
+    narration::plan(&outline, &ledger);
 
     let pool = server.map_or_else(Pool::local, Server::pool);
     let (done, total) = (ledger.done.count(), ledger.done.total());
@@ -112,12 +114,7 @@ fn conduct(checked: Checked, folder: &Folder, server: Option<&Server>) -> Result
             Halt::Observer(error) => anyhow!("{error:#}. {kept}").into(),
         });
     }
-    if folder.check_journal(journal.start()).is_err() {
-        let folder = folder.path().display();
-        return Err(
-            anyhow!("a larger study has taken over {folder}, and will write the results").into()
-        );
-    }
+    folder.confirm(journal.start(), &plan.study_file)?;
     let table = output::publish(folder.path())?;
     info!(
         event = "finished",
@@ -125,42 +122,6 @@ fn conduct(checked: Checked, folder: &Folder, server: Option<&Server>) -> Result
         folder.path().display()
     );
     Ok(table)
-}
-
-fn announce(outline: &Outline, ledger: &Ledger) {
-    for dataset in &outline.datasets {
-        let (name, repeats) = (&dataset.name, counted(dataset.repeats as usize, "repeat"));
-        let permutations = match outline.permutations {
-            0 => String::new(),
-            count => format!(", and {}", counted(count as usize, "permutation")),
-        };
-        info!(
-            event = "plan",
-            dataset = name,
-            "{name}: {repeats} of {}{permutations}",
-            dataset.splitting
-        );
-    }
-    if outline.arms.iter().any(|arm| arm.id.protocol == Protocol::Paper) {
-        warn!(
-            "The paper protocol lets held-out samples steer the model, so its figures are optimistic"
-        );
-    }
-    let (done, total) = (ledger.done.count(), ledger.done.total());
-    for file in ledger.damaged.iter().filter(|_| done < total) {
-        warn!(
-            event = "damage",
-            "Part of {} is damaged or cut short; any fit that is missing is done again",
-            file.display()
-        );
-    }
-    match done {
-        0 => info!(event = "start", done, total, "Starting {}", counted(total as usize, "fit")),
-        _ => info!(
-            event = "start",
-            done, total, "Resuming: the journal holds {done} of {total} fits"
-        ),
-    }
 }
 
 struct Watcher<'a> {
@@ -179,7 +140,7 @@ impl Observer for Watcher<'_> {
     }
 
     fn arm_finished(&mut self, arm: &Arm, result: &ArmResult) {
-        progress::log_result(arm, result);
+        narration::result(arm, result);
     }
 
     fn save_model(&mut self, arm: &Arm, model: &Model) -> anyhow::Result<()> {

@@ -4,11 +4,8 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use genequorum_coordinator::pool::Pool;
-use genequorum_coordinator::record::Arm;
-use genequorum_coordinator::study::ArmResult;
-use genequorum_shared::method::Protocol;
 use indicatif::{ProgressBar, ProgressStyle};
-use tracing::{info, warn};
+use tracing::info;
 
 use crate::logging;
 use crate::text::counted;
@@ -115,40 +112,5 @@ impl std::fmt::Display for Pace {
         let digits = if self.rate < 1.0 { 3 } else { 1 };
         let (workers, cores) = (counted(self.workers, "worker"), counted(self.cores, "core"));
         write!(f, "{:.digits$} fits/s, {left} left, {workers}, {cores}", self.rate)
-    }
-}
-
-pub fn log_result(arm: &Arm, result: &ArmResult) {
-    let id = &arm.id;
-    let optimistic = id.protocol == Protocol::Paper;
-    let protocol = if optimistic { "paper protocol, optimistic" } else { "honest" };
-    let name = format!("{} {} {}", id.dataset, id.method, id.setting);
-    let name = format!("{} ({protocol})", name.trim_end());
-    let dropped = match result.dropped_genes {
-        (_, 0) => String::new(),
-        (fewest, most) => {
-            let from = if fewest < most { format!("{fewest} to ") } else { String::new() };
-            let most = counted(most as usize, "gene");
-            format!("; each fit dropped {from}{most} as constant, missing or barely expressed")
-        }
-    };
-    info!(
-        event = "result",
-        dataset = id.dataset,
-        method = id.method.name(),
-        setting = id.setting,
-        protocol = id.protocol.name(),
-        optimistic,
-        accuracy = result.accuracy,
-        fits = result.fits,
-        dropped_genes = result.dropped_genes.1,
-        capped = result.capped,
-        "{name}: accuracy {:.1}% over {}{dropped}",
-        100.0 * result.accuracy,
-        counted(result.fits as usize, "fit")
-    );
-    if result.capped > 0 {
-        let problems = counted(result.capped as usize, "SVM problem");
-        warn!(event = "capped", "{name}: {problems} stopped at the cap on iterations, unconverged");
     }
 }

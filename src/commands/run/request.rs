@@ -36,6 +36,13 @@ pub struct Request {
     pub datasets: Vec<DatasetRequest>,
 }
 
+impl Request {
+    /// Each file that any dataset reads.
+    pub fn files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.datasets.iter_mut().flat_map(|dataset| dataset.files_mut().map(|(_, file)| file))
+    }
+}
+
 /// Every combination of some settings' values.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

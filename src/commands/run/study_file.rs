@@ -11,6 +11,8 @@ use toml::{Table, Value};
 use super::request::{FORMAT, Request};
 
 const LARGEST_FILE: u64 = 16 << 20;
+/// How each study file that `run` writes begins.
+pub const SIGNATURE: &str = "# genequorum study ";
 
 pub fn is_study_file(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
@@ -25,10 +27,8 @@ pub fn read(path: &Path, data: Option<&Path>) -> Result<Request> {
         let mut request = parse(&text)?;
         let beside = path.parent().unwrap_or(Path::new(""));
         let own = beside.join(request.data.take().unwrap_or_default());
-        for dataset in &mut request.datasets {
-            for (_, file) in dataset.files_mut() {
-                *file = std::path::absolute(data.unwrap_or(&own).join(&*file))?;
-            }
+        for file in request.files_mut() {
+            *file = std::path::absolute(data.unwrap_or(&own).join(&*file))?;
         }
         Ok(request)
     };
@@ -81,9 +81,7 @@ fn with_dotted_keys(settings: Table) -> Result<Table> {
 /// The text of a study file for a resolved `request`, whose paths are absolute. They are written
 /// relative to one folder, so that `--data` can stand in for it.
 pub fn text(mut request: Request, id: &str) -> Result<String> {
-    let mut files: Vec<&mut PathBuf> = (request.datasets.iter_mut())
-        .flat_map(|dataset| dataset.files_mut().map(|(_, file)| file))
-        .collect();
+    let mut files: Vec<_> = request.files_mut().collect();
     let holds_all = |folder: &&Path| files.iter().all(|file| file.starts_with(folder));
     let folder =
         files[0].ancestors().skip(1).find(holds_all).map(Path::to_owned).unwrap_or_default();
@@ -102,5 +100,5 @@ pub fn text(mut request: Request, id: &str) -> Result<String> {
 
 /// The first line of the file that is written for the study `id`.
 pub fn heading(id: &str) -> String {
-    format!("# genequorum study {id}")
+    format!("{SIGNATURE}{id}")
 }

@@ -94,3 +94,19 @@ fn a_users_own_files_are_never_overwritten() {
     // Files with other names are in nobody's way.
     scratch.expect(0, &format!("{study} --out ."));
 }
+
+#[test]
+fn a_users_files_are_safe_in_a_folder_that_is_already_the_studys() {
+    let scratch = toy();
+    let study = "run toy.csv --method svm --repeats 1 --out out";
+    scratch.expect(0, study);
+    for (file, text, flags) in [
+        ("out/genes.csv", "id,symbol\ng0,TP53\n", "--annotation out/../out/genes.csv"),
+        ("out/study.toml", "# my notes\n", ""),
+    ] {
+        scratch.write(file, text);
+        assert_mentions(&scratch.expect(2, &format!("{study} {flags}")).1, &[file, "move it"]);
+        assert_eq!(scratch.read(file), text);
+    }
+    assert_eq!(journal_files(&scratch, "out").len(), 1);
+}

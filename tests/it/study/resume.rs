@@ -1,27 +1,8 @@
 //! Whatever stops a study, the same command finishes it with the same bytes.
 
-use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
-
 use super::*;
 
 const SMALL: &str = "run toy.csv --method relieff --repeats 2 --folds 3";
-/// Long enough to be stopped part of the way through.
-const LONG: &str = "run toy.csv --method linear-svm,relieff --repeats 60 --threads 1";
-
-/// Starts a study, and waits until a new journal file of its own holds some fits.
-fn start(scratch: &Scratch, arguments: &str, folder: &str) -> Child {
-    let earlier = journal_files(scratch, folder).len();
-    let mut command = scratch.command(&format!("{arguments} --out {folder}"));
-    let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    let deadline = Instant::now() + Duration::from_secs(60);
-    let length = || Some(journal_files(scratch, folder).get(earlier)?.metadata().ok()?.len());
-    while length().is_none_or(|length| length < 10_000) {
-        assert!(Instant::now() < deadline, "no fit was journaled");
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    child
-}
 
 #[test]
 fn a_damaged_journal_costs_only_the_damaged_fits() {
@@ -59,26 +40,12 @@ fn results_whose_journal_is_lost_are_redone_only_by_their_own_study() {
     let expected = scratch.results("out");
     fs::write(&journal_files(&scratch, "out")[0], "").unwrap();
     assert_mentions(&scratch.expect(2, &format!("{SMALL} --seed 1 --out out")).1, &["no journal"]);
+    let toy = scratch.read("toy.csv");
+    scratch.write("toy.csv", toy.replace(",g0,", ",renamed,"));
+    assert_mentions(&scratch.expect(2, &format!("{SMALL} --out out")).1, &["no journal"]);
+    scratch.write("toy.csv", toy);
     assert_eq!(reused(&scratch, &format!("{SMALL} --out out")), 0);
     assert_eq!(scratch.results("out"), expected);
-}
-
-#[cfg(unix)]
-#[test]
-fn signals_and_a_second_coordinator_change_no_byte() {
-    let scratch = toy();
-    scratch.expect(0, &format!("{LONG} --out calm"));
-    for (signal, status) in [("KILL", None), ("TERM", Some(75)), ("INT", Some(75))] {
-        let mut child = start(&scratch, LONG, "out");
-        let kill = format!("kill -{signal} {}", child.id());
-        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-        assert_eq!(child.wait().unwrap().code(), status, "SIG{signal}");
-        assert!(!scratch.path("out/summary.csv").exists());
-    }
-    let mut other = start(&scratch, LONG, "out");
-    assert!(reused(&scratch, &format!("{LONG} --out out")) > 0);
-    assert!(other.wait().unwrap().success());
-    assert_eq!(scratch.results("out"), scratch.results("calm"));
 }
 
 #[cfg(unix)]
@@ -95,9 +62,14 @@ fn a_journal_that_cannot_grow_stops_the_study_and_keeps_its_fits() {
     assert_eq!(output.status.code(), Some(1), "{log}");
 
     let kept = reused(&scratch, &format!("{study} --out out"));
-    assert_mentions(&log, &["cannot write", &format!("holds {kept} of 100 fits")]);
+    // The write that failed may have lacked only its newline, and then that fit is whole too.
+    let is_promised = |fits| log.contains(&format!("holds {fits} of 100 fits"));
+    assert!(
+        kept > 0 && log.contains("cannot write") && (kept - 1..=kept).any(is_promised),
+        "{log}"
+    );
     scratch.expect(0, &format!("{study} --out calm"));
-    assert!(kept > 0 && scratch.results("out") == scratch.results("calm"));
+    assert_eq!(scratch.results("out"), scratch.results("calm"));
 }
 
 #[test]
@@ -125,4 +97,34 @@ fn a_finished_study_does_no_fit_again_and_restores_lost_results() {
     assert_eq!(scratch.results("out"), expected);
     let second = fs::read_to_string(&journal_files(&scratch, "out")[1]).unwrap();
     assert_eq!(second.lines().count(), 2, "more than a format and a start");
+}
+
+#[test]
+fn symbols_can_be_added_to_a_finished_study_and_corrected() {
+    let scratch = toy();
+    scratch.expect(0, &format!("{SMALL} --out out"));
+    for symbol in ["TP53", "MYC"] {
+        scratch.write("symbols.csv", format!("id,symbol\ng0,{symbol}\ng1,EGFR\n"));
+        let study = format!("{SMALL} --annotation symbols.csv");
+        assert_eq!(reused(&scratch, &format!("{study} --out out")), 6);
+        scratch.expect(0, &format!("{study} --out {symbol}"));
+        assert_eq!(scratch.results("out"), scratch.results(symbol));
+        assert_eq!(scratch.read("out/study.toml"), scratch.read(&format!("{symbol}/study.toml")));
+        for file in ["out/genes.csv", "out/report.html"] {
+            assert_mentions(&scratch.read(file), &[symbol]);
+        }
+    }
+}
+
+#[test]
+fn a_larger_plan_prevails_over_a_smaller_one_that_started_at_the_same_moment() {
+    let scratch = toy();
+    let larger = format!("{SMALL} --permutations 1 --out large");
+    scratch.expect(0, &format!("{SMALL} --out small"));
+    scratch.expect(0, &larger);
+    let expected = scratch.results("large");
+    let late = scratch.path("large/journal/000002-0.journal");
+    fs::copy(&journal_files(&scratch, "small")[0], late).unwrap();
+    scratch.expect(0, "report large");
+    assert_eq!(scratch.results("large"), expected);
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use genequorum_shared::method::Method;
+
 use super::*;
 
 const SVM: &str = "--method linear-svm";
@@ -46,6 +48,17 @@ fn each_design_holds_out_what_it_says() {
 }
 
 #[test]
+fn a_class_that_is_never_held_out_is_called_out() {
+    let scratch = toy();
+    let set = |sample| format!("s{sample},{}\n", if sample % 4 == 0 { "test" } else { "train" });
+    scratch.write("split.csv", format!("sample,set\n{}", (0..24).map(set).collect::<String>()));
+    let log = |rest: &str| scratch.expect(0, &format!("run toy.csv {SVM} --repeats 1 {rest}")).1;
+    assert_mentions(&log("--split split.csv --out given"), &["holds out no sample of `c1`"]);
+    assert_mentions(&log("--holdout 1 --out one"), &["cannot hold all 2 classes"]);
+    assert!(!log("--holdout 2 --out two").contains("cannot hold"));
+}
+
+#[test]
 fn small_classes_work_with_the_default_folds_and_methods() {
     let scratch = toy();
     let toy = scratch.read("toy.csv").replace("s0,c0", "s0,two").replace("s1,c1", "s1,two");
@@ -54,7 +67,7 @@ fn small_classes_work_with_the_default_folds_and_methods() {
     scratch.write("rare.csv", (2..6).fold(toy, rename));
     scratch.write("tiny.csv", table(4, 30, 2, 4, 1));
     scratch.expect(0, &format!("run rare.csv tiny.csv --repeats 1 {QUICK} --out out"));
-    assert_eq!(scratch.rows("out/predictions.csv").len(), 3 * (24 + 4));
+    assert_eq!(scratch.rows("out/predictions.csv").len(), Method::DEFAULT.len() * (24 + 4));
 }
 
 #[test]

@@ -1,39 +1,27 @@
-//! Checks that a dataset's samples can be split as asked, and says what a reader must know of them.
+//! Checks a dataset's classes, groups its copies, and sets its classes against its batches.
 
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
 use genequorum_shared::data::{Expression, Factor, Metadata};
 use genequorum_shared::splits::{
-    BatchTable, COPY_CORRELATION, Confounding, Split, Splitting, everyone, find_copies,
-    group_count, groups_per_class, join_groups,
+    BatchTable, COPY_CORRELATION, Confounding, everyone, find_copies, groups_per_class, join_groups,
 };
-use genequorum_shared::training::class_sizes;
 
-use super::request::{Copies, DatasetRequest, Design, Folds, Holdout};
-use crate::input::read_split;
-use crate::text::{counted, listed, quoted};
+use super::narration::{Notes, ids};
+use super::request::{Copies, DatasetRequest};
+use crate::text::{listed, quoted};
 
-const DEFAULT_FOLDS: u32 = 10;
 /// The most batches or sets of copies that get a sentence each.
 const MOST_LISTED: usize = 20;
 
-pub const NOTHING_TO_SHUFFLE: &str = "No class can be shuffled within its group or batch, so the \
-    permutations repeat the real classes, and their p-value says nothing.";
-
-#[derive(Default)]
-pub struct Notes {
-    pub sentences: Vec<String>,
-    pub warnings: Vec<String>,
-}
-
-/// Groups the copies in `metadata`, and resolves the request's design.
+/// Groups the copies in `metadata`, and notes what a reader must know of the samples.
 pub fn resolve(
     request: &mut DatasetRequest,
     metadata: &mut Metadata,
     expression: &Expression,
     notes: &mut Notes,
-) -> Result<Splitting> {
+) -> Result<()> {
     if let (Some(column), Some(groups)) = (&request.input.group, &metadata.groups) {
         ensure!(
             groups.names.len() < metadata.samples.len(),
@@ -55,14 +43,7 @@ pub fn resolve(
         check_classes(metadata, &cause)?;
     }
     describe_batches(metadata, notes);
-    if request.design.given() == 0 {
-        request.design.folds = Some(Folds::Count(DEFAULT_FOLDS));
-    }
-    splitting(&request.design, metadata, notes)
-}
-
-fn ids(metadata: &Metadata, rows: &[u32]) -> String {
-    listed(rows.iter().map(|&row| &metadata.samples[row as usize]))
+    Ok(())
 }
 
 /// A class must be in two groups, to be trained on while some of it is held out.
@@ -145,78 +126,4 @@ fn describe_batches(metadata: &Metadata, notes: &mut Notes) {
         ),
     };
     notes.warnings.push(format!("{finding}. The accuracy and the genes may reflect the batches."));
-}
-
-fn splitting(design: &Design, metadata: &Metadata, notes: &mut Notes) -> Result<Splitting> {
-    let (samples, classes) = (metadata.samples.len(), metadata.classes.names.len());
-    if let Some(path) = &design.split {
-        let split = read_split(path, metadata)?;
-        check_given(&split, metadata, notes)?;
-        return Ok(Splitting::Given(split));
-    }
-    if let Some(holdout) = design.holdout {
-        let count = match holdout {
-            Holdout::Count(count) => count,
-            Holdout::Fraction(share) => ((share * samples as f64).round() as u32).max(1),
-        };
-        ensure!(
-            count as usize + classes <= samples,
-            "--holdout asks for {count} of {samples} samples, but one of each of the {classes} \
-             classes must be left to train on"
-        );
-        return Ok(Splitting::Holdout(count));
-    }
-    let groups = group_count(&everyone(metadata));
-    let Some(Folds::Count(folds)) = design.folds else { return Ok(Splitting::LeaveOneOut) };
-    ensure!(
-        folds as usize <= samples || folds == DEFAULT_FOLDS,
-        "--folds asks for {folds} folds of {samples} samples; --folds loo leaves one out at a time"
-    );
-    if folds as usize > groups {
-        let units = counted(groups, if groups < samples { "group" } else { "sample" });
-        notes
-            .sentences
-            .push(format!("{units} cannot fill {folds} folds, so each is left out in turn."));
-    }
-    Ok(if (folds as usize) < groups { Splitting::Folds(folds) } else { Splitting::LeaveOneOut })
-}
-
-fn check_given(split: &Split, metadata: &Metadata, notes: &mut Notes) -> Result<()> {
-    ensure!(!split.test.is_empty(), "the given split holds no sample out");
-    let Factor { names, codes } = &metadata.classes;
-    let trained = class_sizes(split.train.iter().map(|&row| codes[row as usize]), names.len());
-    if let Some(class) = trained.iter().position(|&size| size == 0) {
-        bail!(
-            "the given split has no training sample of the class {}; name the classes to keep \
-             with --classes",
-            quoted(&names[class])
-        );
-    }
-    let is_in = |side: &[u32], row: &u32| side.binary_search(row).is_ok();
-    let unused: Vec<u32> = (0..metadata.samples.len() as u32)
-        .filter(|row| !is_in(&split.train, row) && !is_in(&split.test, row))
-        .collect();
-    if !unused.is_empty() {
-        let unused = ids(metadata, &unused);
-        notes
-            .warnings
-            .push(format!("The given split leaves out {unused}; only final models use them."));
-    }
-    let Some(groups) = &metadata.groups else { return Ok(()) };
-    let group = |&row: &u32| groups.codes[row as usize];
-    let trained: BTreeSet<u32> = split.train.iter().map(group).collect();
-    let leaked: Vec<u32> =
-        split.test.iter().copied().filter(|row| trained.contains(&group(row))).collect();
-    if !leaked.is_empty() {
-        let cut: BTreeSet<_> =
-            leaked.iter().map(|row| &groups.names[group(row) as usize]).collect();
-        notes.warnings.push(format!(
-            "The given split is obeyed, but it cuts {} ({}), so its accuracy is optimistic: it \
-             holds out {} and trains on others of the same group.",
-            counted(cut.len(), "group"),
-            listed(cut),
-            ids(metadata, &leaked)
-        ));
-    }
-    Ok(())
 }
