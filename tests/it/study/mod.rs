@@ -4,7 +4,10 @@ mod files;
 mod log;
 mod refusals;
 mod resume;
+#[cfg(unix)]
+mod signals;
 mod splits;
+mod stored;
 
 use std::collections::BTreeMap;
 use std::fs;
