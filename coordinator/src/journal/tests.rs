@@ -100,13 +100,15 @@ fn a_cut_or_zeroed_stretch_costs_only_the_records_that_it_touches() {
         (0..all.len()).filter(spared).map(|fit| all[fit].clone()).collect::<Vec<_>>()
     };
     let journal = Journal::with_start(folder.path(), start(0, 2));
+    // On ext4, truncating a file and writing it again waits for the disk.
+    let replace = |bytes: &[u8]| fs::remove_file(&path).and_then(|()| fs::write(&path, bytes));
     for from in 0..whole.len() {
-        fs::write(&path, &whole[..from]).unwrap();
+        replace(&whole[..from]).unwrap();
         assert_eq!(fits(&journal), outside(from, whole.len()), "cut at {from}");
 
         let (mut zeroed, to) = (whole.clone(), whole.len().min(from + 64));
         zeroed[from..to].fill(0);
-        fs::write(&path, zeroed).unwrap();
+        replace(&zeroed).unwrap();
         assert_eq!(fits(&journal), outside(from, to), "zeros from {from}");
     }
 }
