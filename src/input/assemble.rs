@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use genequorum_shared::data::MAX_CLASSES;
 use rayon::prelude::*;
 
-use super::names::{Role, alike, key, role};
+use super::names::{Role, alike, key, role, strangers};
 use super::reading::{LeftOut, Reading};
 use super::side_table::{self, Joined};
 use super::table::{Column, Table, retain};
@@ -150,6 +150,7 @@ pub fn assemble(
     retain(&mut matrix.genes, &keep);
     retain(&mut genes, &keep);
     symbols.iter_mut().for_each(|symbols| retain(symbols, &keep));
+    let doubtful_genes = if is_for_model { Vec::new() } else { strangers(&genes) };
     let renamed_genes = tell_apart(&mut genes);
     ensure!(
         !genes.is_empty(),
@@ -245,6 +246,7 @@ pub fn assemble(
         class_candidates,
         genes_with_symbols,
         renamed_genes,
+        doubtful_genes,
         incomplete_samples: incomplete.map(|(id, gaps)| (id.clone(), gaps)).collect(),
         left_out,
         notes: table.notes,

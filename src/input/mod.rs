@@ -9,6 +9,7 @@ mod classes;
 mod formats;
 mod grid;
 mod header;
+mod ids;
 mod layout;
 mod limits;
 mod names;
@@ -32,10 +33,10 @@ use genequorum_shared::transform::NegativeValue;
 use ndarray::Array2;
 
 pub use self::classes::category;
+pub use self::ids::match_ids;
 pub use self::options::{Decimal, InputOptions, Orientation};
 pub use self::reading::Reading;
 use self::side_table::SideTable;
-pub use self::side_table::match_ids;
 use crate::failure::Failure;
 use crate::text::{log_safe, quoted};
 

@@ -59,18 +59,21 @@ pub fn role(name: &str) -> Option<Role> {
         "diagnosis" | "condition" | "group" | "phenotype" | "type" | "subtype" | "status"
         | "outcome" | "response" | "disease" | "diseasestate" | "treatment" | "tissue"
         | "genotype" | "celltype" | "category" | "grade" | "stage" | "relapse" | "recurrence"
-        | "event" | "tumor" | "tumour" | "cancer" | "cluster" => Role::Trait,
+        | "event" | "tumor" | "tumour" | "cancer" | "cluster" | "metastasis" | "death"
+        | "gleason" => Role::Trait,
         "age" | "sex" | "gender" | "batch" | "patient" | "subject" | "donor" | "individual"
         | "pair" | "replicate" | "rep" | "lane" | "plate" | "run" | "site" | "centre" | "center"
         | "cohort" | "study" | "date" | "year" | "time" | "timepoint" | "day" | "dose" | "weight"
         | "height" | "bmi" | "rin" | "purity" | "survival" | "survivaltime" | "followup"
         | "smoker" | "smoking" | "ethnicity" | "libsize" | "librarysize" | "split" | "fold"
-        | "note" | "notes" | "comment" | "comments" | "title" => Role::Covariate,
+        | "note" | "notes" | "comment" | "comments" | "title" | "days" | "weeks" | "months"
+        | "years" | "size" | "score" | "percent" | "os" | "pfs" | "dfs" | "rfs" | "dss" | "pmi"
+        | "sizefactor" | "normfactors" => Role::Covariate,
         "chr" | "chrom" | "chromosome" | "seqnames" | "start" | "end" | "strand" | "length"
         | "width" | "genelength" | "effectivelength" | "position" | "gccontent" | "entrez"
         | "entrezid" | "entrezgene" | "entrezgeneid" | "description" | "genedescription"
         | "biotype" | "genebiotype" | "genetype" | "gweight" | "basemean" | "logfc" | "pvalue"
-        | "padj" => Role::GeneFact,
+        | "padj" | "lfcse" | "aveexpr" | "adjpval" | "fdr" => Role::GeneFact,
         "nofeature" | "ambiguous" | "toolowaqual" | "notaligned" | "alignmentnotunique"
         | "nunmapped" | "nmultimapping" | "nnofeature" | "nambiguous" | "total" | "totals"
         | "sum" => Role::Summary,
@@ -82,6 +85,25 @@ pub fn role(name: &str) -> Option<Role> {
 /// What the ids of one series share: `g` for `g1` and `g20`.
 pub fn series(name: &str) -> String {
     name.replace(|letter: char| letter.is_ascii_digit(), "")
+}
+
+/// The few `genes` at either end that are not of the one series to which all the others belong.
+pub fn strangers(genes: &[String]) -> Vec<String> {
+    const MOST: usize = 10;
+    if genes.len() <= 2 * MOST {
+        return Vec::new();
+    }
+    let usual = series(&genes[genes.len() / 2]);
+    let is_stranger =
+        |id: &&String| !id.chars().filter(|letter| !letter.is_ascii_digit()).eq(usual.chars());
+    let (first, last) = (&genes[..MOST], &genes[genes.len() - MOST..]);
+    match genes[MOST..genes.len() - MOST].iter().any(|id| is_stranger(&id)) {
+        true => Vec::new(),
+        false => {
+            let first = first.iter().take_while(is_stranger);
+            first.chain(last.iter().rev().take_while(is_stranger)).cloned().collect()
+        }
+    }
 }
 
 /// Whether `id` is of Ensembl, RefSeq, Affymetrix, Illumina or Agilent.

@@ -31,6 +31,8 @@ pub struct Reading {
     pub genes_with_symbols: usize,
     /// The ids given to genes whose own had been used before.
     pub renamed_genes: Vec<String>,
+    /// Read as genes, though their ids are unlike all the others.
+    pub doubtful_genes: Vec<String>,
     /// Samples that lack a large share of their values, and how many.
     pub incomplete_samples: Vec<(String, usize)>,
     pub left_out: LeftOut,
@@ -103,6 +105,10 @@ impl Reading {
             (more > 0).then(|| {
                 format!("Many values are also missing in {}.", counted(more, "other sample"))
             }),
+            naming(
+                "Read as genes, though named unlike the rest (--ignore leaves them out)",
+                &self.doubtful_genes,
+            ),
             naming("Left out, as they have no class", &left_out.unlabelled_samples),
             naming("Left out, as they have no values", &left_out.samples_without_values),
             naming("Labelled, but not in the data", &left_out.labels_without_samples),

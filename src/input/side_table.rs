@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use genequorum_shared::splits::Split;
-use unicode_normalization::UnicodeNormalization;
 
 use super::formats::{broad, excel, geo};
+use super::ids::match_ids;
 use super::limits::{MAX_SIDE, MAX_TEXT_CELLS};
 use super::names::{Role, key, role};
 use super::records::Records;
@@ -28,45 +28,6 @@ pub struct Joined {
     pub by_order: bool,
     /// The ids in the table that the data lacks.
     pub unused: Vec<String>,
-}
-
-/// What is left of an id however tools have changed it: R turns `1-a` into `X1.a`, featureCounts
-/// names a sample by the path of its reads, and Ensembl adds a version.
-fn loose(id: &str) -> String {
-    let mut id = id;
-    if [".bam", ".sam", ".cram", ".CEL", ".cel", ".CEL.gz"].iter().any(|end| id.ends_with(end)) {
-        id = id.rsplit(['/', '\\']).next().unwrap_or(id);
-        id = id.split('.').next().unwrap_or(id);
-        id = ["Aligned", "_sorted"].iter().fold(id, |id, end| id.trim_end_matches(end));
-    } else if id.starts_with("ENS") {
-        id = id.split('.').next().unwrap_or(id);
-    }
-    let before_digit = |rest: &&str| rest.starts_with(|first: char| first.is_ascii_digit());
-    let id = id.strip_prefix('X').filter(before_digit).unwrap_or(id).trim_end_matches('_');
-    let letters = id.nfkc().flat_map(char::to_lowercase);
-    letters.map(|letter| if letter.is_alphanumeric() { letter } else { '.' }).collect()
-}
-
-/// For each of `ids`, the first of `cells` that is the same. Failing that, the only one that is
-/// loosely so, provided that no other id could claim it.
-pub fn match_ids(ids: &[String], cells: &[String]) -> Vec<Option<usize>> {
-    let known = cells.iter().enumerate().rev().filter(|(_, cell)| !cell.is_empty());
-    let exact: HashMap<_, _> = known.clone().map(|(row, cell)| (cell, row)).collect();
-    let mut rows: Vec<_> = ids.iter().map(|id| exact.get(id).copied()).collect();
-    if rows.contains(&None) {
-        let keys: Vec<_> = ids.iter().map(|id| loose(id)).collect();
-        let mut claims = HashMap::<&str, (usize, Vec<usize>)>::new();
-        keys.iter().for_each(|key| claims.entry(key).or_default().0 += 1);
-        for (cell, &row) in &exact {
-            claims.get_mut(loose(cell).as_str()).into_iter().for_each(|claim| claim.1.push(row));
-        }
-        for (row, key) in rows.iter_mut().zip(&keys) {
-            if let (None, (1, claimed)) = (*row, &claims[key.as_str()]) {
-                *row = claimed.first().copied().filter(|_| claimed.len() == 1);
-            }
-        }
-    }
-    rows
 }
 
 fn matched(rows: &[Option<usize>]) -> usize {

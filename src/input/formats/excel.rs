@@ -1,10 +1,12 @@
 //! Workbooks. A sheet is streamed as tab-separated text, and so is read like any other table.
 
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use calamine::{Data, Reader, Sheets, open_workbook_auto};
+use calamine::{Data, Reader, Sheets, open_workbook_auto_from_rs};
 
 use crate::input::names::alike;
 use crate::input::records::Records;
@@ -14,7 +16,8 @@ use crate::text::{listed, quoted};
 type Cell = ((u32, u32), Data);
 
 fn open(path: &Path) -> Result<Sheets<impl Read + io::Seek + use<>>> {
-    open_workbook_auto(path).context("it is not a readable workbook; unpack it if it is an archive")
+    open_workbook_auto_from_rs(Arc::new(File::open(path)?))
+        .context("it is not a readable workbook; unpack it if it is an archive")
 }
 
 /// Calls `read` with the cells of a sheet that are not empty, row after row.

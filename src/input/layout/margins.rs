@@ -1,7 +1,9 @@
 //! Finds the facts about samples that stand among the genes, even where they are numbers.
 
+use std::collections::HashSet;
+
 use crate::input::Hints;
-use crate::input::names::{Role, role, series};
+use crate::input::names::{Role, alike, is_gene_id, role, series};
 
 /// How far from either end of the genes an annotation is expected.
 const MARGIN: usize = 50;
@@ -10,6 +12,8 @@ const MANY_GENES: usize = 20;
 const FEW_LEVELS: usize = 3;
 /// With fewer samples, values can be whole by chance.
 const FEWEST_SAMPLES: usize = 6;
+/// A form of name is not that of the genes if fewer than one in this many have it.
+const RARE: usize = 200;
 
 /// A row or a column that runs across the samples.
 pub struct Line<'a> {
@@ -53,9 +57,24 @@ pub fn find(lines: &[Line], values_of: impl Fn(usize) -> Vec<f32>, hints: &Hints
     let are_fractions =
         typical.len() > 1 && !typical.iter().any(|&line| is_whole(line, usize::MAX));
     let most_levels = if genes.len() < MANY_GENES { FEW_LEVELS } else { usize::MAX };
+    let counts_samples = |line: usize| {
+        let values = values_of(line);
+        let counts_from = |first| (first..).zip(&values).all(|(n, &x)| n as f32 == x);
+        values.len() >= FEWEST_SAMPLES && (counts_from(0) || counts_from(1))
+    };
+    // Ids such as `g1` are the user's own, and so could be `marker`. Real ones are not words.
+    let are_real = typical.iter().all(|&line| is_gene_id(lines[line].name))
+        || 2 * typical_series.iter().collect::<HashSet<_>>().len() > typical.len();
+    let words_stand_out = genes.len() >= MANY_GENES
+        && are_real
+        && RARE * inner.iter().filter(|&&line| is_words(lines[line].name)).count() < inner.len();
     let is_odd = |&&line: &&usize| {
+        let name = lines[line].name;
         stands_out(line)
-            && (names_a_fact(lines[line].name) || (are_fractions && is_whole(line, most_levels)))
+            && (names_a_fact(name)
+                || (words_stand_out && is_words(name))
+                || (are_fractions && is_whole(line, most_levels))
+                || (genes.len() >= MANY_GENES && counts_samples(line)))
     };
     let first = genes.iter().take(MARGIN).take_while(is_odd);
     let last = genes.iter().rev().take(MARGIN).take_while(is_odd);
@@ -64,16 +83,25 @@ pub fn find(lines: &[Line], values_of: impl Fn(usize) -> Vec<f32>, hints: &Hints
         return flags;
     }
 
-    // Nor are the few that lie outside the outermost text, as `bmi` does in `id, bmi, arm, genes…`.
+    // Nor are the few that lie outside another fact, as `PC1` does in `id, PC1, arm, genes…`.
     let reach = MARGIN.min(genes.len() / MANY_GENES + 3);
-    let inner_text = |ends: &[usize]| ends.iter().rposition(|&line| lines[line].is_text);
+    let is_fact = |&line: &usize| {
+        let Line { name, is_text } = lines[line];
+        is_text || (flags[line] && names_a_fact(name) && (name.len() > 3 || alike(name, "age")))
+    };
     let first: Vec<_> = (0..reach).collect();
     let last: Vec<_> = (0..lines.len()).rev().take(reach).collect();
-    for ends in [first, last] {
-        let outside = &ends[..inner_text(&ends).unwrap_or(0)];
-        outside.iter().filter(|&&line| stands_out(line)).for_each(|&line| flags[line] = true);
-    }
+    let outside =
+        [&first, &last].map(|ends| &ends[..ends.iter().rposition(is_fact).unwrap_or(0)]).concat();
+    outside.into_iter().filter(|&line| stands_out(line)).for_each(|line| flags[line] = true);
     flags
+}
+
+/// Whether `name` is like `psa`, `is_case` or `nCount_RNA`, and unlike `TP53`, `XIST` or `C1orf43`.
+fn is_words(name: &str) -> bool {
+    !name.bytes().any(|byte| byte.is_ascii_digit())
+        && !name.ends_with("_at")
+        && name.as_bytes().windows(3).any(|run| run.iter().all(u8::is_ascii_lowercase))
 }
 
 /// Whether `name` is like `er_status` or `class2`.

@@ -202,7 +202,10 @@ fn samples_in_columns(
     let lines: Vec<_> = all_rows.iter().map(line).collect();
     let values_of = |row| samples.iter().map(|&column| grid.row(row)[column]).collect();
     let (above, mut genes) = partition(&all_rows, &margins::find(&lines, values_of, hints));
-    genes.retain(|&row| !names[row].is_empty() || !grid.row(row).iter().all(|x| x.is_nan()));
+    // Under a header of several rows, pandas gives the ids' name a row of its own.
+    let is_nameless =
+        |name: &str| name.is_empty() || matches!(role(name), Some(Role::GeneId | Role::Symbol));
+    genes.retain(|&row| !grid.row(row).iter().all(|x| x.is_nan()) || !is_nameless(&names[row]));
 
     let annotation = |&row: &usize| {
         Column::new(&names[row], samples.iter().map(|&column| grid.text(row, column)).collect())

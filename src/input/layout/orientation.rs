@@ -27,12 +27,28 @@ fn repeats(cells: impl ExactSizeIterator<Item = String>) -> bool {
     2 * cells.len() >= 3 * cells.collect::<HashSet<_>>().len()
 }
 
+/// Whether the table has a row for each value, with its gene and its sample.
+fn is_long(grid: &Grid, rows: &[usize]) -> bool {
+    let lists = |roles: &[Role]| {
+        let is_named = |name: &String| role(name).is_some_and(|role| roles.contains(&role));
+        let column = grid.names.iter().position(is_named);
+        column.is_some_and(|column| repeats(rows.iter().map(|&row| grid.text(row, column))))
+    };
+    lists(&[Role::SampleId]) && lists(&[Role::GeneId, Role::Symbol])
+}
+
 /// The orientation and the evidence for it, the strongest first. Shape alone is no evidence.
 pub fn orient(grid: &Grid, hints: &Hints) -> Result<(Orientation, &'static str)> {
+    let rows: Vec<_> = (0..grid.rows.len()).collect();
+    if is_long(grid, &rows) {
+        bail!(
+            "it is in long form, with a row for each gene of each sample; give each sample one \
+             row or column, with R's pivot_wider or pandas's pivot"
+        );
+    }
     if let Some(stated) = hints.options.orientation {
         return Ok((stated, "as --orientation states"));
     }
-    let rows: Vec<_> = (0..grid.rows.len()).collect();
     let is_text = text_columns(grid);
     let numeric: Vec<_> = (0..grid.width()).filter(|&column| !is_text[column]).collect();
     let leading = 0..ID_COLUMNS.min(grid.width());

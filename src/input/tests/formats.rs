@@ -141,3 +141,46 @@ fn a_split_is_joined_by_id() {
             .contains("`s1`")
     );
 }
+
+#[test]
+fn a_workbook_is_told_by_what_is_in_it_and_not_by_its_ending() {
+    for name in ["rows.xls", "rows.ods"] {
+        let expected = case(file(name)).is_the_table().0.metadata;
+        let folder = TempDir::new().unwrap();
+        let misnamed = folder.path().join("data.xlsx");
+        fs::write(&misnamed, file(name)).unwrap();
+        assert_eq!(read_dataset(&misnamed, &InputOptions::default()).unwrap().0.metadata, expected);
+    }
+}
+
+#[test]
+fn samples_named_by_their_files_are_joined() {
+    for pattern in [
+        "/star/@/Aligned.sortedByCoord.out.bam",
+        "star/@_Aligned.sortedByCoord.out.bam",
+        "tophat/@/accepted_hits.bam",
+        "@_ReadsPerGene.out.tab",
+        "@.counts.txt",
+        "salmon/@/quant.sf",
+        "@.CEL.gz",
+    ] {
+        let rename = |table: String, id| table.replace(id, &pattern.replace('@', id));
+        let data = ["s1", "s2", "s3", "s4"].into_iter().fold(COLUMNS.to_owned(), rename);
+        assert_eq!(case(data).labels(LABELS).read().0.metadata.classes.codes, [1, 0, 1, 0]);
+    }
+}
+
+#[test]
+fn counts_without_a_header_keep_their_first_gene() {
+    let read = |data: &str, labels: &str| {
+        let Dataset { metadata, values } = case(data).labels(labels).read().0;
+        (metadata.samples, metadata.genes.len(), values[[0, 0]])
+    };
+    let htseq = "ENSG00000000003\t7\t9\nENSG00000000005\t0\t4\n__no_feature\t80\t90\n";
+    assert_eq!(read(htseq, "class\na\nb\n"), (vec!["sample_1".into(), "sample_2".into()], 2, 7.0));
+    let alone = "A1BG\t7\nA2M\t0\n__no_feature\t80\n";
+    assert_eq!(read(alone, "class\na\n"), (vec!["sample_1".into()], 2, 7.0));
+    let star = "N_unmapped\t5\t5\t5\nN_noFeature\t3\t9\t4\nA1BG\t7\t0\t7\nA2M\t2\t1\t1\n";
+    assert_eq!(read(star, "class\na\na\na\n").0, ["unstranded", "first_strand", "second_strand"]);
+    case(htseq.replace("ENSG00000000003", "Xist")).is_refused(&["line 1", "header"]);
+}

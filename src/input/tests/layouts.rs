@@ -195,3 +195,63 @@ fn counts_of_no_gene_are_left_out_and_named() {
         "{sentences:?}"
     );
 }
+
+/// Counts of 40 genes with the given ids, and one more column of `name` at `place`.
+fn counts_with(id: fn(usize) -> String, name: &str, place: usize, cells: [&str; 8]) -> String {
+    let counts = table(8, 40, |sample, gene| ((sample + 2) * (gene + 3) % 11).to_string());
+    let header: String = (0..40).map(|gene| format!(",{}", id(gene))).collect();
+    let counts = format!("sample,class{header}\n{}", counts.split_once('\n').unwrap().1);
+    with_column(&counts, place, &[&[name], &cells[..]].concat())
+}
+
+const MEASURED: [&str; 8] = ["61.5", "40.2", "55", "71.9", "38.4", "66.1", "49", "58.3"];
+
+#[test]
+fn measured_facts_at_either_end_are_no_genes() {
+    let ensembl: fn(usize) -> String = |gene| format!("ENSG{gene:011}");
+    let symbol: fn(usize) -> String =
+        |gene| format!("A{}K{gene}", (b'A' + gene as u8 % 26) as char);
+    let own: fn(usize) -> String = |gene| format!("g{gene}");
+    let usual = ["age", "BMI", "os_months", "PFS", "tumor size", "sizeFactor"];
+    let words = ["psa", "is_case", "nCount_RNA", "Overall Survival (Months)"];
+    let numbers = ["1", "2", "3", "4", "5", "6", "7", "8"];
+    for (id, names, cells) in [
+        (own, &usual[..], MEASURED),
+        (ensembl, &words, MEASURED),
+        (symbol, &words, MEASURED),
+        (own, &["n"], numbers),
+    ] {
+        for (name, place) in names.iter().flat_map(|name| [(name, 2), (name, 99)]) {
+            let rows = counts_with(id, name, place, cells);
+            for saved in [transposed(&rows), rows] {
+                assert_eq!(case(saved).read().1.left_out.annotations, [*name]);
+            }
+        }
+    }
+    let before_age = counts_with(ensembl, "age", 2, MEASURED);
+    let before_age = with_column(&before_age, 2, &[&["PC1"], &MEASURED[..]].concat());
+    assert_eq!(case(before_age).read().1.left_out.annotations, ["PC1", "age"]);
+    for (id, name) in [(symbol, "XIST"), (symbol, "C1orf43"), (symbol, "OS9"), (ensembl, "GFP")] {
+        assert_eq!(case(counts_with(id, name, 99, MEASURED)).read().1.genes, 41, "{name}");
+    }
+}
+
+#[test]
+fn a_gene_named_unlike_all_the_others_is_kept_and_pointed_out() {
+    let reading = case(counts_with(|gene| format!("g{gene}"), "marker", 99, MEASURED)).read().1;
+    assert_eq!((reading.genes, reading.warnings().len()), (41, 1));
+    assert!(reading.warnings()[0].contains("`marker`"));
+}
+
+#[test]
+fn the_row_that_pandas_gives_to_the_name_of_the_ids_is_no_gene() {
+    case(transposed(ROWS).replace("\ng1,", "\ngene,,,,\ng1,")).is_the_table();
+}
+
+#[test]
+fn long_form_is_refused() {
+    let row = |n: usize| format!("g{},s{},{n}.5\n", n / 4, n % 4 + 1);
+    let long = case(format!("gene,sample,value\n{}", (0..12).map(row).collect::<String>()));
+    long.is_refused(&["long form"]);
+    long.labels(LABELS).is_refused(&["long form"]);
+}

@@ -1,6 +1,7 @@
 """Writes the binary test files with each format's own library.
 
-Needs anndata, openpyxl, pandas and SciPy. Every file holds the table of the text files beside it.
+Needs anndata, odfpy, openpyxl, pandas, SciPy and xlwt. Every file holds the table of the text
+files beside it.
 """
 
 from pathlib import Path
@@ -9,6 +10,7 @@ import anndata
 import numpy as np
 import openpyxl
 import pandas as pd
+import xlwt
 from scipy import io, sparse
 
 HERE = Path(__file__).parent
@@ -45,6 +47,18 @@ def write_excel() -> None:
     book.save(HERE / "sheets.xlsx")
 
 
+def write_other_workbooks() -> None:
+    table = TABLE.assign(**{"class": CLASSES}).reset_index()
+    table.to_excel(HERE / "rows.ods", index=False, engine="odf")
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("values")
+    for row, cells in enumerate([table.columns, *table.to_numpy()]):
+        for column, cell in enumerate(cells):
+            if not pd.isna(cell):
+                sheet.write(row, column, cell)
+    book.save(HERE / "rows.xls")
+
+
 def write_anndata() -> None:
     obs = pd.DataFrame({"class": CLASSES.astype("category"), "treated": [True, True, False, False]})
     var = pd.DataFrame({"gene_symbol": ["TP53", "MYC", "EGFR"]}, index=TABLE.columns)
@@ -56,4 +70,5 @@ def write_anndata() -> None:
 if __name__ == "__main__":
     write_matlab()
     write_excel()
+    write_other_workbooks()
     write_anndata()
