@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::settings::named_enum;
 
 /// Logged values stay below this, and raw intensities or counts do not.
-const LARGEST_LOGGED_VALUE: f32 = 40.0;
+pub const LARGEST_LOGGED_VALUE: f32 = 40.0;
 /// A smaller table is a panel, whose total says little about sequencing depth.
 const FEWEST_SEQUENCED_GENES: usize = 200;
 

@@ -225,6 +225,29 @@ fn another_scale_is_refused_until_the_cohort_is_standardised() {
 }
 
 #[test]
+fn a_model_of_all_genes_refuses_a_cohort_shifted_gene_by_gene() {
+    let scratch = Scratch::default();
+    scratch.write("d.csv", table(40, 1000, 2, 30, 1));
+    scratch.expect(0, "run d.csv --out out --method quorum --folds 2 --repeats 1");
+    let new = table(30, 1000, 2, 30, 2);
+    for (shift, status) in [(0.7, 0), (1.5, 2)] {
+        scratch.write("new.csv", rescale(&new, |gene, x| x + [shift, -shift][gene % 2]));
+        scratch.expect(status, "predict out/models/d.quorum.json new.csv");
+    }
+}
+
+#[test]
+fn a_shift_that_passes_for_one_class_is_pointed_out() {
+    let (scratch, _) = trained(&table(40, 60, 2, 30, 1));
+    let new = table(40, 60, 2, 30, 2);
+    let is_doubted = |data: &str| {
+        let unlabelled = edit(data, |_, cells| drop(cells.remove(1)));
+        predict(&scratch, 0, &unlabelled, "").1.contains("Nearly all are predicted as `c0`")
+    };
+    assert!(is_doubted(&rescale(&new, |gene, x| x + [1.7, -1.7][gene % 2])) && !is_doubted(&new));
+}
+
+#[test]
 fn a_damaged_or_newer_model_is_refused() {
     let (scratch, _) = trained(&table(20, 30, 2, 10, 1));
     let text = scratch.read("out/models/d.relieff.json");
@@ -244,4 +267,5 @@ fn a_damaged_or_newer_model_is_refused() {
         let log = scratch.expect(2, "predict m.json d.csv").1;
         assert!(log.contains("m.json") && log.contains(cause), "{log}");
     }
+    assert!(scratch.expect(2, "predict out d.csv").1.contains("models/"));
 }

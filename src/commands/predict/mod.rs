@@ -68,6 +68,7 @@ fn read_model(path: &Path) -> Result<Model> {
         format_version: u64,
     }
     const DAMAGED: &str = "it is damaged, or is not a model file";
+    ensure!(!path.is_dir(), "it is a folder; name one of the files in a study's models/");
     let bytes = fs::read(path)?;
     let Version { format_version } = serde_json::from_slice(&bytes).context(DAMAGED)?;
     ensure!(
@@ -134,17 +135,8 @@ impl Args {
         }
         let predictions = classify(model, &values);
         if self.standardise == Standardise::Training && !self.trust_scale {
-            let classes = labels
-                .iter()
-                .zip(&predictions.classes)
-                .map(|(known, &guess)| known.unwrap_or(guess));
-            scale::check_shift(
-                model,
-                range,
-                &values,
-                &classes.collect::<Vec<_>>(),
-                &cohort.samples,
-            )?;
+            let predicted = &predictions.classes;
+            scale::check_shift(model, range, &values, labels, predicted, &cohort.samples)?;
         }
         info!(
             "Predicted {} with {}, from {}.",

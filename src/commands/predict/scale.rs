@@ -5,14 +5,12 @@ use genequorum_shared::data::Label;
 use genequorum_shared::model::Model;
 use genequorum_shared::statistics::{mean, variance};
 use genequorum_shared::training::class_sizes;
-use genequorum_shared::transform::Transform;
+use genequorum_shared::transform::{LARGEST_LOGGED_VALUE, Transform};
 use ndarray::{Array2, ArrayView1};
 use tracing::warn;
 
-use crate::text::listed;
+use crate::text::{listed, quoted};
 
-/// Logged values stay below this, as `data.transform=auto` also takes it.
-const LARGEST_LOGGED: f32 = 40.0;
 /// Fewer values than this could all be small by chance.
 const FEWEST_VALUES: usize = 20;
 /// A model with this many genes did not choose them for how they differ between the classes.
@@ -42,7 +40,7 @@ impl Range {
 
     /// Small whole numbers are shallow counts.
     fn looks_logged(self) -> bool {
-        self.greatest <= LARGEST_LOGGED && !self.is_whole
+        self.greatest <= LARGEST_LOGGED_VALUE && !self.is_whole
     }
 }
 
@@ -51,8 +49,8 @@ impl Range {
 fn was_raw(model: &Model) -> bool {
     let means = || model.predictor.means.iter();
     match model.transform {
-        Transform::None => means().any(|&mean| mean > 2.0 * LARGEST_LOGGED),
-        Transform::Log2 => means().any(|&mean| mean > (2.0 * LARGEST_LOGGED).log2()),
+        Transform::None => means().any(|&mean| mean > 2.0 * LARGEST_LOGGED_VALUE),
+        Transform::Log2 => means().any(|&mean| mean > (2.0 * LARGEST_LOGGED_VALUE).log2()),
         Transform::LogCpm => true,
     }
 }
@@ -60,7 +58,7 @@ fn was_raw(model: &Model) -> bool {
 fn was_logged(model: &Model) -> bool {
     let mut statistics = model.predictor.means.iter().zip(&model.predictor.sds);
     model.transform == Transform::None
-        && statistics.all(|(mean, sd)| mean + 3.0 * sd <= LARGEST_LOGGED)
+        && statistics.all(|(mean, sd)| mean + 3.0 * sd <= LARGEST_LOGGED_VALUE)
 }
 
 /// Refuses logged values for a model of raw ones. Z-scores would not show it, as raw values vary
@@ -127,12 +125,13 @@ fn explained_by_classes(model: &Model, classes: &[Label]) -> f64 {
 }
 
 /// Refuses a cohort whose typical gene is further from its training mean than the samples'
-/// `classes`, known or else predicted, and chance can explain.
+/// classes, known from `labels` or else `predicted`, and chance can explain.
 pub fn check_shift(
     model: &Model,
     range: Range,
     values: &Array2<f32>,
-    classes: &[Label],
+    labels: &[Option<Label>],
+    predicted: &[Label],
     samples: &[String],
 ) -> Result<()> {
     /// Even the two halves of one published study can differ by this many standard deviations.
@@ -141,7 +140,12 @@ pub fn check_shift(
     const LEAST_SPREAD: f64 = 0.25;
     /// In standard errors.
     const CHANCE: f64 = 4.0;
+    /// A shift can put this share in one class, which would then seem to explain the shift.
+    const LOPSIDED: f64 = 0.85;
 
+    let is_known = labels.iter().all(Option::is_some);
+    let classes = labels.iter().zip(predicted).map(|(known, &guess)| known.unwrap_or(guess));
+    let classes = &classes.collect::<Vec<_>>();
     let is_chosen = model.genes.len() < UNCHOSEN_GENES;
     let explained = if is_chosen { explained_by_classes(model, classes) } else { 0.0 };
     let allowed = explained.max(USUAL);
@@ -161,9 +165,11 @@ pub fn check_shift(
     let spread = variance(&known_levels).filter(|_| known_levels.len() >= 2 * FEWEST_IN_COHORT);
     let chance = CHANCE * spread.map_or(1.0, f64::sqrt).max(LEAST_SPREAD) / root;
     let is_shifted = shift.abs() > allowed + chance;
-    if is_shifted || scatter > allowed + USUAL / 2.0 + CHANCE / root {
+    // Chosen genes drift further than most. A gene's shift and its noise are independent.
+    let drift = if is_chosen { USUAL / 2.0 } else { 0.0 };
+    if is_shifted || scatter > (allowed + drift).hypot(CHANCE / root) {
         let cause = match () {
-            _ if was_logged(model) && range.greatest > 2.0 * LARGEST_LOGGED => {
+            _ if was_logged(model) && range.greatest > 2.0 * LARGEST_LOGGED_VALUE => {
                 format!(
                     "its values look raw (up to {}), and the model takes logged ones",
                     range.greatest
@@ -188,6 +194,18 @@ pub fn check_shift(
         warn!(
             "The cohort is shifted by {shift:+.1} standard deviations of the training data, which \
              may cost accuracy; compare with --standardise cohort."
+        );
+    }
+    let sizes = class_sizes(classes.iter().copied(), model.classes.len());
+    if let Some(class) = sizes.iter().position(|&n| n as f64 >= LOPSIDED * classes.len() as f64)
+        && !is_known
+        && scatter > (USUAL / 2.0).hypot(CHANCE / root)
+    {
+        warn!(
+            "Nearly all are predicted as {}, and the model's genes are typically {scatter:.1} \
+             standard deviations from their training means. If the cohort has a mix of classes, it \
+             is shifted, and these predictions are wrong: use --standardise cohort.",
+            quoted(&model.classes[class])
         );
     }
     let is_far =
