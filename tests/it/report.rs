@@ -124,6 +124,39 @@ fn the_answer_names_genes_only_for_a_result_that_beats_chance() {
 }
 
 #[test]
+fn the_answer_gives_the_other_scores_beside_the_best_and_names_the_shortest_list() {
+    let scratch = Scratch::default();
+    scratch.write("data.csv", table(40, 60, 2, 6, 4));
+    let methods = "--method quorum,panel,relieff,linear-svm --set filter.genes=2";
+    scratch.expect(0, &format!("run data.csv {methods} --repeats 2 --folds 5 --out out"));
+    let summary = scratch.rows("out/summary.csv");
+    let mean = summary.iter().map(|row| number(row, "accuracy")).sum::<f64>() / 4.0;
+    let answer = answer(&scratch);
+    let average = format!("all 4 average {:.1}%", 100.0 * mean);
+    for words in [&average, "With 2 genes, relieff is", "fits, relieff chose"] {
+        assert!(answer.contains(words), "{words} in {answer}");
+    }
+}
+
+#[test]
+fn the_reference_genes_of_a_panel_of_counts_do_not_pass_for_markers() {
+    let count = |cell: &str| match cell.parse::<f64>() {
+        Ok(value) => (value + 4.0).exp2().round().to_string(),
+        Err(_) => cell.to_owned(),
+    };
+    let line = |line: &str| line.split(',').map(count).collect::<Vec<_>>().join(",") + "\n";
+    for (methods, named) in [("panel,relieff", "relieff"), ("panel", "panel")] {
+        let scratch = Scratch::default();
+        scratch.write("data.csv", table(40, 220, 2, 30, 4).lines().map(line).collect::<String>());
+        scratch.expect(0, &format!("run data.csv --method {methods} --repeats 1 --out out"));
+        let answer = answer(&scratch);
+        assert!(answer.contains(&format!("fits, {named} chose")), "{answer}");
+        assert_eq!(answer.contains("no markers"), named == "panel");
+        assert!(scratch.read("out/report.html").contains("no markers"));
+    }
+}
+
+#[test]
 fn the_answer_leads_with_balanced_accuracy_when_one_class_is_over_twice_another() {
     let leads = |classes| {
         let merged = table(36, 30, classes, 4, 5).replace(",c2,", ",c1,").replace(",c3,", ",c1,");

@@ -2,7 +2,6 @@
 
 use genequorum_coordinator::results::Measure;
 
-use super::answer::ordered;
 use super::page::{Block, Columns, Section};
 use super::phrases::{arm_name, is_optimistic, p_is};
 use super::view::{Arm, View};
@@ -91,8 +90,8 @@ pub fn comparisons(view: &View) -> Option<Section> {
         caption += " These are the clearest; all are in comparisons.csv.";
     }
     let table = Columns::of(&rows)
-        .text("Higher", |each| arm_name(ordered(view, each).0))
-        .text("Lower", |each| arm_name(ordered(view, each).1))
+        .text("Higher", |each| arm_name(view.ordered(each).0))
+        .text("Lower", |each| arm_name(view.ordered(each).1))
         .number("Points", |each| Some(format!("{:.1}", each.difference.abs() * 100.0)))
         .number("p", |each| Some(p_value(each.p_value)))
         .number("Corrected p", |each| Some(p_value(each.adjusted_p_value)));

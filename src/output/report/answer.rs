@@ -3,9 +3,12 @@
 use genequorum_coordinator::results::{Comparison, LEVEL, Measure};
 use genequorum_shared::method::Method;
 use genequorum_shared::splits::Splitting;
+use genequorum_shared::statistics::mean;
 
 use super::page::Finding;
-use super::phrases::{arm_phrase, gene_name, is_optimistic, joined, p_is, whole_percent};
+use super::phrases::{
+    REFERENCES, arm_phrase, gene_name, has_references, is_optimistic, joined, p_is, whole_percent,
+};
 use super::view::{Arm, View};
 use crate::output::numbers::{percent, range};
 use crate::text::counted;
@@ -43,22 +46,25 @@ fn only_optimistic(view: &View) -> Finding {
     finding("Every figure here is optimistic.", evidence)
 }
 
+fn misses_a_class(arm: Arm) -> bool {
+    (0..arm.confusion.classes()).any(|class| arm.confusion.recall(class).is_some_and(|r| r < 0.5))
+}
+
 fn separation(view: &View) -> Finding {
     let (best, tried) = (view.best(), view.results.honest().count());
     let (rate, verdict) = (best.rates[view.measure], view.results.verdict(best));
-    let is_missed = |class| best.confusion.recall(class).is_some_and(|recall| recall < 0.5);
     let claim = match (verdict.beats_chance(), view.metadata.classes.names.len()) {
         (false, _) => "This study does not show that the classes can be told apart.",
         (true, 2) => "The two classes can be told apart.",
-        (true, classes) if (0..classes).any(is_missed) => "Some of the classes can be told apart.",
+        (true, _) if misses_a_class(best) => "Some of the classes can be told apart.",
         (true, _) => "The classes can be told apart.",
     };
     let (who, allowing, flattery) = match tried {
-        1 => (arm_phrase(best), String::new(), ""),
+        1 => (arm_phrase(best), String::new(), String::new()),
         _ => (
             format!("The best of the {tried} tried, {},", arm_phrase(best)),
             ", allowing for the number tried".to_owned(),
-            " Being picked as the best flatters its figure a little.",
+            flattery(view),
         ),
     };
     let p = p_is(verdict.p_value);
@@ -88,6 +94,21 @@ fn separation(view: &View) -> Finding {
     finding(claim, evidence)
 }
 
+/// The best of several scores is partly luck, so the others are given beside it.
+fn flattery(view: &View) -> String {
+    let scores: Vec<_> = view.results.honest().map(|arm| arm.rates[view.measure].value).collect();
+    let least = percent(scores.iter().copied().fold(1.0, f64::min));
+    match least == percent(view.best().rates[view.measure].value) {
+        true => " The others scored the same.".to_owned(),
+        false => format!(
+            " Being picked as the best flatters that figure and its interval: all {} average {}, \
+             and the worst scored {least}.",
+            scores.len(),
+            percent(mean(scores.iter().copied()).unwrap_or(0.0))
+        ),
+    }
+}
+
 fn guessing(view: &View) -> Finding {
     let best = view.best();
     let (rate, baseline) = (best.rates[view.measure], best.baseline[view.measure]);
@@ -107,6 +128,10 @@ fn guessing(view: &View) -> Finding {
             percent(best.rates.accuracy.value),
             percent(best.baseline.accuracy)
         );
+        if misses_a_class(best) && !best.arm.settings.balance() {
+            evidence += " Most samples of a class are missed; `--set classes.balance=true` gives \
+                         small classes more weight.";
+        }
     }
     finding(format!("Always guessing the largest class scores {}.", percent(baseline)), evidence)
 }
@@ -118,7 +143,7 @@ fn methods(view: &View) -> Option<Finding> {
     let clearest = honest.iter().min_by(|a, b| a.p_value.total_cmp(&b.p_value))?;
     let clear = honest.iter().filter(|each| each.adjusted_p_value <= LEVEL).count();
     let tests = counted(honest.len(), "paired comparison");
-    let (better, worse) = ordered(view, clearest);
+    let (better, worse) = view.ordered(clearest);
     let (claim, evidence) = match clear {
         0 => (
             "No method is clearly better than another.",
@@ -139,35 +164,37 @@ fn methods(view: &View) -> Option<Finding> {
     Some(finding(claim, evidence + &yardstick(view, &honest).unwrap_or_default()))
 }
 
-/// A comparison's arms, the one with the higher score first.
-pub fn ordered<'a>(view: &View<'a>, comparison: &Comparison) -> (Arm<'a>, Arm<'a>) {
-    let [first, second] = [comparison.first, comparison.second].map(|arm| &view.results.arms[arm]);
-    if comparison.difference >= 0.0 { (first, second) } else { (second, first) }
-}
-
-/// The best other method against `linear-svm`.
+/// Against `linear-svm`: the best other method, and the one whose genes the report shows.
 fn yardstick(view: &View, comparisons: &[&Comparison]) -> Option<String> {
     let is_yardstick = |arm: Arm| arm.arm.id.method == Method::LinearSvm;
-    let rival = *view.ranked.iter().find(|arm| !is_yardstick(arm))?;
-    let (comparison, yardstick) =
-        comparisons.iter().find_map(|each| match ordered(view, each) {
-            (a, b) | (b, a) if a.arm.id == rival.arm.id && is_yardstick(b) => Some((each, b)),
-            _ => None,
+    let yardstick = *view.ranked.iter().find(|arm| is_yardstick(arm))?;
+    let standing = |rival: Arm| {
+        let comparison = comparisons.iter().find(|each| {
+            let (a, b) = view.ordered(each);
+            [(a, b), (b, a)].iter().any(|&(a, b)| a.arm.id == rival.arm.id && is_yardstick(b))
         })?;
-    let side = if is_yardstick(ordered(view, comparison).0) { "below" } else { "above" };
-    let standing = match comparison.difference.abs() < 5e-4 {
-        true => "level with it".to_owned(),
-        false => format!(
-            "{} {side} it (corrected {})",
-            size(comparison.difference),
-            p_is(comparison.adjusted_p_value)
-        ),
+        let side = if is_yardstick(view.ordered(comparison).0) { "below" } else { "above" };
+        let standing = match comparison.difference.abs() < 5e-4 {
+            true => "level with it".to_owned(),
+            false => format!(
+                "{} {side} it (corrected {})",
+                size(comparison.difference),
+                p_is(comparison.adjusted_p_value)
+            ),
+        };
+        let genes = match rival.arm.id.method.chooses_genes() {
+            true => format!("With {}", counted(rival.genes().round() as usize, "gene")),
+            false => "Also on all genes".to_owned(),
+        };
+        Some(format!(" {genes}, {} is {standing}.", arm_phrase(rival)))
     };
+    let best = view.ranked.iter().copied().find(|arm| !is_yardstick(arm));
+    let mut rivals: Vec<_> = best.into_iter().chain(view.choosers().first().copied()).collect();
+    rivals.dedup_by_key(|arm| arm.arm.id.method);
     Some(format!(
-        " The yardstick, linear-svm on all genes, scored {}. With {:.0} genes, {} is {standing}.",
+        " The yardstick, linear-svm on all genes, scored {}.{}",
         percent(yardstick.rates[view.measure].value),
-        rival.genes(),
-        arm_phrase(rival),
+        rivals.into_iter().filter_map(standing).collect::<String>()
     ))
 }
 
@@ -207,8 +234,9 @@ fn genes(view: &View) -> Option<Finding> {
                       measures them."
             .to_owned(),
     };
+    let references = if has_references(arm.arm) { format!("{REFERENCES} ") } else { String::new() };
     let evidence = format!(
-        "In at least half of its {fits} fits, {who} chose {}{} {}. {caution}",
+        "In at least half of its {fits} fits, {who} chose {}{} {}. {references}{caution}",
         counted(often, "gene"),
         if often > NAMED_GENES { ", among them" } else { ":" },
         joined(arm.frequencies[..often.min(NAMED_GENES)].iter().map(name)),

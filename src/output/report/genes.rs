@@ -3,7 +3,7 @@
 use genequorum_shared::statistics::{mean, variance};
 
 use super::page::{Block, Columns, Figure, Section};
-use super::phrases::{arm_name, gene_name};
+use super::phrases::{REFERENCES, arm_name, gene_name, has_references};
 use super::view::{Arm, View};
 use crate::output::charts::{self, Bar, HeatMap};
 use crate::output::numbers::{count, p_value};
@@ -19,6 +19,9 @@ pub fn chosen(view: &View) -> Option<Section> {
         let warning = "None of these methods was shown to beat chance, so do not take these genes \
                        for markers. Genes chosen on noise look just as convincing.";
         blocks.push(Block::Text(warning.to_owned()));
+    }
+    if arms.iter().any(|arm| has_references(arm.arm)) {
+        blocks.push(Block::Text(format!("{REFERENCES} They are among those chosen most often.")));
     }
     blocks.extend(Block::gallery(arms.iter().map(|arm| frequencies(view, arm)).collect(), 2));
     blocks.push(Block::Caption(

@@ -7,7 +7,7 @@ use genequorum_shared::settings::Settings;
 use genequorum_shared::transform::Transform;
 
 use super::page::{Block, Columns, Section};
-use super::phrases::{design, joined, plain};
+use super::phrases::{REFERENCES, design, has_references, joined, plain};
 use super::wording::{WORKS, cite, describe};
 use crate::text::counted;
 
@@ -106,6 +106,9 @@ fn methods(outline: &Outline) -> String {
     };
     let methods = distinct(outline.arms.iter().map(|arm| arm.id.method));
     let mut text = methods.into_iter().map(sentence).collect::<Vec<_>>().join(" ");
+    if outline.arms.iter().any(has_references) {
+        text += &format!(" {REFERENCES}");
+    }
     match outline.arms.iter().filter(|arm| arm.settings.balance()).count() {
         0 => {}
         all if all == outline.arms.len() => {

@@ -1,10 +1,11 @@
 //! Names and phrases that several parts of the report share.
 
-use genequorum_coordinator::record::DatasetOutline;
+use genequorum_coordinator::record::{Arm, DatasetOutline};
 use genequorum_coordinator::results::ArmResults;
 use genequorum_shared::data::Metadata;
-use genequorum_shared::method::Protocol;
+use genequorum_shared::method::{Method, Protocol};
 use genequorum_shared::splits::Splitting;
+use genequorum_shared::transform::Transform;
 
 use crate::output::numbers::p_value;
 use crate::text::{counted, log_safe};
@@ -13,6 +14,14 @@ pub const OPTIMISTIC: &str = "paper (optimistic)";
 
 pub fn is_optimistic(arm: &ArmResults) -> bool {
     arm.arm.id.protocol == Protocol::Paper
+}
+
+pub const REFERENCES: &str = "On counts, a fifth of panel's genes are no markers but steady, \
+    abundant references, and a sample's counts are divided by the panel's own total.";
+
+/// Whether [`REFERENCES`] holds for the arm.
+pub fn has_references(arm: &Arm) -> bool {
+    arm.id.method == Method::Panel && arm.transform == Transform::LogCpm
 }
 
 /// The method, then its setting and protocol where they need saying.

@@ -1,12 +1,12 @@
 //! One dataset's results, and which of them the report dwells on.
 
 use genequorum_coordinator::record::GeneValues;
-use genequorum_coordinator::results::{ArmResults, DatasetResults, Measure};
+use genequorum_coordinator::results::{ArmResults, Comparison, DatasetResults, LEVEL, Measure};
 use genequorum_shared::data::Metadata;
 use genequorum_shared::method::Method;
 
 use super::page::Figure;
-use super::phrases::{OPTIMISTIC, capitalised, is_optimistic};
+use super::phrases::{OPTIMISTIC, capitalised, has_references, is_optimistic};
 use crate::text::file_stem;
 
 /// Below this stability, a method's most often chosen genes say little.
@@ -61,12 +61,30 @@ impl<'a> View<'a> {
             && [self.best(), arm].iter().all(|arm| self.results.verdict(arm).beats_chance())
     }
 
-    /// The ranked arms that choose genes, those whose genes say most first.
+    /// The ranked arms that choose genes, those whose genes say most first. Among methods that
+    /// do alike the order of scores is luck, so the shortest list goes first.
     pub fn choosers(&self) -> Vec<Arm<'a>> {
         let mut arms = self.ranked.clone();
         arms.retain(|arm| arm.arm.id.method.chooses_genes() && !arm.frequencies.is_empty());
-        arms.sort_by_cached_key(|arm| (!self.beats_chance(arm), arm.stability < Some(STEADY)));
+        arms.sort_by_cached_key(|arm| {
+            let (is_beaten, is_unsteady) = (self.is_beaten(arm), arm.stability < Some(STEADY));
+            let genes = arm.genes().round() as usize;
+            (!self.beats_chance(arm), has_references(arm.arm), is_beaten, is_unsteady, genes)
+        });
         arms
+    }
+
+    /// A comparison's arms, the one with the higher score first.
+    pub fn ordered(&self, comparison: &Comparison) -> (Arm<'a>, Arm<'a>) {
+        let [first, second] =
+            [comparison.first, comparison.second].map(|arm| &self.results.arms[arm]);
+        if comparison.difference >= 0.0 { (first, second) } else { (second, first) }
+    }
+
+    /// Whether another arm is clearly better.
+    fn is_beaten(&self, arm: Arm) -> bool {
+        let mut clear = self.results.comparisons.iter().filter(|c| c.adjusted_p_value <= LEVEL);
+        clear.any(|comparison| self.ordered(comparison).1.arm.id == arm.arm.id)
     }
 
     /// A method's colour and marker, the same in every figure.

@@ -83,8 +83,8 @@ pub const WORKS: &[(&str, &str)] = &[
     ("Kononenko 1994", "Kononenko (1994). Estimating attributes: analysis and extensions of RELIEF. European Conference on Machine Learning."),
     ("Nadeau and Bengio 2003", "Nadeau and Bengio (2003). Inference for the generalization error. Machine Learning 52."),
     ("Nogueira et al. 2018", "Nogueira, Sechidis and Brown (2018). On the stability of feature selection algorithms. Journal of Machine Learning Research 18."),
-    ("Paul et al. 2008", "Paul, Bair, Hastie and Tibshirani (2008). Preconditioning for feature selection and regression in high-dimensional problems. Annals of Statistics 36."),
-    ("Venkatesh and Anuradha 2021", "Venkatesh and Anuradha (2021). The EFS-IBPSO hybrid ensemble feature selection method."),
+    ("Paul et al. 2008", "Paul et al. (2008). “Preconditioning” for feature selection and regression in high-dimensional problems. Annals of Statistics, 1595–1618."),
+    ("Venkatesh and Anuradha 2021", "Venkatesh and Anuradha (2021), for the EFS-IBPSO method. Add its title and journal."),
     ("Zhu et al. 2009", "Zhu, Zou, Rosset and Hastie (2009). Multi-class AdaBoost. Statistics and Its Interface 2."),
 ];
 
