@@ -21,7 +21,11 @@ pub fn read_samples(records: &mut Records) -> Result<Vec<Column>> {
             continue;
         }
         let mut cells = record.texts(b'\t')?;
-        let name = cells.remove(0).split_off("!sample_".len());
+        let first = cells.drain(..cells.len().min(1)).next().unwrap_or_default();
+        let key = first.split_once('_').filter(|(start, _)| start.eq_ignore_ascii_case("!sample"));
+        let (_, name) = key.with_context(|| {
+            format!("line {}: its first cell is not `!Sample_` and a name", record.line)
+        })?;
         let count = *samples.get_or_insert(cells.len());
         limits::check(count, 0)?;
         ensure!(

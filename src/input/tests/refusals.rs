@@ -38,6 +38,14 @@ fn a_file_must_fit_what_it_declares() {
 }
 
 #[test]
+fn a_line_of_a_series_matrix_must_have_its_name_in_the_first_cell() {
+    for start in ["\t!Sample_title", "\u{c}\t!Sample_title"] {
+        case(text("series_matrix.txt").replace("!Sample_title", start))
+            .is_refused(&["line 3", "first cell"]);
+    }
+}
+
+#[test]
 fn a_cut_off_file_is_refused() {
     let packed = gzip(table(40, 30, |sample, gene| format!("{sample}.{gene}")));
     for kept in [12, packed.len() / 2, packed.len() - 3] {
