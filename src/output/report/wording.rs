@@ -7,9 +7,10 @@ use genequorum_shared::method::Method;
 pub fn describe(method: Method) -> &'static str {
     match method {
         Method::Quorum => {
-            "quorum averages, for each pair of classes, {quorum.powers} linear SVMs (C = \
-             {quorum.cost}) on all genes, which weight each gene by successive powers of its \
-             squared difference in class means over its shrunken variance."
+            "quorum blends, for each pair of classes, linear SVMs (C = {quorum.cost}) on all \
+             genes, which weight each gene by the powers 0 to {quorum.powers} of its squared \
+             difference in class means over its shrunken variance. Cross-validation within the \
+             training samples sets the blend and places the boundary."
         }
         Method::Panel => {
             "panel picks {panel.genes} genes by forward ridge regression (penalty {panel.ridge}) \
