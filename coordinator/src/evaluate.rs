@@ -12,7 +12,7 @@ use genequorum_shared::model::Model;
 use genequorum_shared::predictor::on_rows;
 use genequorum_shared::random::Stream;
 use genequorum_shared::settings::{Quality, Settings};
-use genequorum_shared::splits::Split;
+use genequorum_shared::splits::{Split, everyone};
 use genequorum_shared::task::{Filter, NO_FOLD, Work};
 use genequorum_shared::training::Training;
 
@@ -211,10 +211,8 @@ pub async fn final_model(
     method: Method,
     settings: &Settings,
 ) -> Result<Model, Stopped> {
-    let groups = metadata.groups.as_ref().map(|groups| groups.codes.as_slice());
-    let everyone = Training::whole(&metadata.classes.codes, metadata.classes.names.len(), groups);
     let mut trainer =
-        Trainer::new(pool.clone(), data, everyone, Stream::repeat(seed, 0, 0).fold(0));
+        Trainer::new(pool.clone(), data, everyone(metadata), Stream::repeat(seed, 0, 0).fold(0));
     let fit = Design::of(method, settings).fit(&mut trainer, settings).await?;
     let model = |data: &Expression, genes: &[String]| {
         Model::new(

@@ -13,11 +13,13 @@ use crate::search::ibpso::Swarm;
 use crate::search::tlbo;
 use crate::search::vote_fitness::VoteAccuracy;
 use crate::settings::{Aggregate, MrmrForm, Quality, Settings};
-use crate::splits::stratified_folds;
+use crate::splits::{Shuffler, Splitting, stratified_folds};
 use crate::task::{Filter, Outcome, QuorumSettings, Recipe, SubsetSearch, SvmSettings, Task, Work};
 use crate::training::Training;
 use crate::transform::Transform;
 
+/// Raise this with any change to results that these tasks cannot see, such as a method's constants.
+const REVISION: u32 = 1;
 const SAMPLES: usize = 21;
 const GENES: usize = 35;
 const CLASSES: usize = 3;
@@ -94,6 +96,7 @@ fn compute() -> String {
                 rows: vec![0, 1],
             });
         }
+        run(Work::CrossValidate { genes: genes.clone(), svm, folds: folds.clone() });
         let (pool, folds) = (genes.clone(), folds.clone());
         let search = Arc::new(SubsetSearch { pool, folds, svm, quality, size_penalty: 0.1 });
         let mut swarm = Swarm::new(GENES, &settings, stream);
@@ -105,6 +108,13 @@ fn compute() -> String {
         }
         searches.push(swarm.finish());
     }
-    note(&searches);
+    note(&(REVISION, searches));
+
+    let groups: Vec<u32> = (0..SAMPLES as u32).map(|sample| sample * 2 / 3).collect();
+    let grouped = Training::whole(&labels, CLASSES, Some(&groups));
+    for splitting in [Splitting::Folds(3), Splitting::Holdout(6)] {
+        let shuffled = Shuffler::new(grouped.clone(), None, &splitting).permutation(1, 2);
+        note(&(splitting.draw(&shuffled, stream), shuffled));
+    }
     hasher.finalize().to_hex()[..16].to_owned()
 }

@@ -33,7 +33,7 @@ pub(crate) struct Panel {
     /// Where the panel starts in the list of genes.
     pub start: usize,
     pub genes: usize,
-    /// A row of `width()` blocks for each sample.
+    /// A row for each sample, `stride()` blocks apart.
     pub z: Vec<Block>,
     pub means: Vec<f32>,
     pub sds: Vec<f32>,
@@ -46,8 +46,13 @@ impl Panel {
         blocks_for(self.genes)
     }
 
+    /// Odd, as rows a power of two apart would compete for a few sets of the cache.
+    pub fn stride(&self) -> usize {
+        self.width() | 1
+    }
+
     pub fn row(&self, position: usize) -> &[Block] {
-        &self.z[position * self.width()..][..self.width()]
+        &self.z[position * self.stride()..][..self.width()]
     }
 
     pub fn values(&self, position: usize) -> &[f32] {
@@ -61,13 +66,14 @@ impl Panel {
 
     /// Gives each gene a range of 1.
     pub fn scale_to_range(&mut self) {
-        vectorised!(multiply_rows(flat_mut(&mut self.z), &self.inverse_ranges));
+        let stride = self.stride() * LANES;
+        vectorised!(multiply_rows(flat_mut(&mut self.z), stride, &self.inverse_ranges));
     }
 }
 
 #[simd]
-fn multiply_rows<S: Simd>(_: S, rows: &mut [f32], factors: &[f32]) {
-    for row in rows.chunks_exact_mut(factors.len()) {
+fn multiply_rows<S: Simd>(_: S, rows: &mut [f32], stride: usize, factors: &[f32]) {
+    for row in rows.chunks_exact_mut(stride) {
         row.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
     }
 }
@@ -116,14 +122,14 @@ impl<'a> Prepared<'a> {
     }
 
     fn gather(&self, genes: &[u32], panel: &mut Panel) {
-        let width = panel.width();
-        panel.z.resize(self.samples() * width, Block::default());
+        let stride = panel.stride();
+        panel.z.resize(self.samples() * stride, Block::default());
         let runs: Vec<&[u32]> = genes.chunk_by(|&a, &b| a + 1 == b).collect();
-        for (&row, target) in self.training.rows.iter().zip(panel.z.chunks_exact_mut(width)) {
+        for (&row, target) in self.training.rows.iter().zip(panel.z.chunks_exact_mut(stride)) {
             let source = self.data.row(row);
             let (mut target, padding) = flat_mut(target).split_at_mut(genes.len());
             padding.fill(0.0);
-            if runs.len() > width {
+            if runs.len() > stride {
                 target.iter_mut().zip(genes).for_each(|(x, &gene)| *x = source[gene as usize]);
                 continue;
             }
@@ -138,13 +144,13 @@ impl<'a> Prepared<'a> {
 
 #[simd]
 fn standardise<S: Simd>(simd: S, panel: &mut Panel, fewest_expressing: f32) {
-    let width = panel.width();
+    let (width, stride) = (panel.width(), panel.stride());
     let mut inverse_sds = [0.0; PANEL_GENES];
     for statistic in [&mut panel.means, &mut panel.sds, &mut panel.inverse_ranges] {
         statistic.resize(width * LANES, 0.0);
     }
     for block in 0..width {
-        let [low, high, mean, sd] = describe(simd, &panel.z[block..], width, fewest_expressing);
+        let [low, high, mean, sd] = describe(simd, &panel.z[block..], stride, fewest_expressing);
         for lane in 0..LANES {
             let gene = block * LANES + lane;
             let inverse_sd = 1.0 / sd.0[lane];
@@ -156,7 +162,7 @@ fn standardise<S: Simd>(simd: S, panel: &mut Panel, fewest_expressing: f32) {
             panel.inverse_ranges[gene] = if is_kept { 1.0 / range } else { 0.0 };
         }
     }
-    for row in panel.z.chunks_exact_mut(width) {
+    for row in panel.z.chunks_exact_mut(stride) {
         for ((x, &mean), &inverse_sd) in
             flat_mut(row).iter_mut().zip(&panel.means).zip(&inverse_sds)
         {
@@ -165,14 +171,14 @@ fn standardise<S: Simd>(simd: S, panel: &mut Panel, fewest_expressing: f32) {
     }
 }
 
-/// The least value, greatest value, mean and sd of sixteen genes, found every `width` blocks.
+/// The least value, greatest value, mean and sd of sixteen genes, found every `stride` blocks.
 /// The mean and sd of a dropped gene are 0.
 #[inline(always)]
-fn describe<S: Simd>(simd: S, rows: &[Block], width: usize, fewest_expressing: f32) -> [Block; 4] {
+fn describe<S: Simd>(simd: S, rows: &[Block], stride: usize, fewest_expressing: f32) -> [Block; 4] {
     let zero = f32x16::splat(simd, 0.0);
     let (mut low, mut high) = (zero + f32::INFINITY, zero - f32::INFINITY);
     let (mut count, mut expressing) = (zero, zero);
-    for row in rows.iter().step_by(width) {
+    for row in rows.iter().step_by(stride) {
         let x = row.load(simd);
         (low, high) = (x.simd_lt(low).select(x, low), x.simd_gt(high).select(x, high));
         count = x.is_nan().select(count, count + 1.0);
@@ -184,12 +190,12 @@ fn describe<S: Simd>(simd: S, rows: &[Block], width: usize, fewest_expressing: f
     let (centre, unit) = (low * 0.5 + high * 0.5, high * 0.5 - low * 0.5);
     let inverse_unit = unit.recip();
     let mut sum = zero;
-    for row in rows.iter().step_by(width) {
+    for row in rows.iter().step_by(stride) {
         let scaled = (row.load(simd) - centre) * inverse_unit;
         sum = scaled.is_nan().select(sum, sum + scaled);
     }
     let (offset, mut squares) = (sum / count, zero);
-    for row in rows.iter().step_by(width) {
+    for row in rows.iter().step_by(stride) {
         let deviation = (row.load(simd) - centre) * inverse_unit - offset;
         squares = deviation.is_nan().select(squares, squares + deviation * deviation);
     }

@@ -28,7 +28,7 @@ pub struct Cli {
     log_format: LogFormat,
 
     /// Use this instruction set (avx512, avx2, neon or portable) and not the best one there is
-    #[arg(long, global = true, value_name = "SET", hide_short_help = true)]
+    #[arg(long, global = true, value_name = "SET")]
     simd: Option<InstructionSet>,
 }
 

@@ -108,7 +108,7 @@ impl Server {
             let path = State::path(&listen.access);
             info!(?path, reason = %error.kind(), "no state file is kept, so workers need --coordinator");
         }
-        info!(listening = %bound, address = state.address, access = ?listen.access, "workers may join");
+        info!(listening = %bound, address = state.address, access = %listen.access.display(), "workers may join");
         let (runtime, access, linger) = (Some(runtime), listen.access, listen.linger);
         Ok(Self { service, health, runtime, access, state, displaced, linger })
     }

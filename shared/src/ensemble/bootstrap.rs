@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rand::RngExt;
 
 use crate::random::Generator;
+use crate::splits::group_count;
 use crate::training::Training;
 
 pub(super) struct Resampler<'a> {
@@ -17,7 +18,7 @@ pub(super) struct Resampler<'a> {
 impl<'a> Resampler<'a> {
     pub fn new(training: &'a Training) -> Self {
         const { assert!(crate::data::MAX_CLASSES <= u128::BITS as usize) };
-        let count = training.groups.iter().max().map_or(0, |&last| last as usize + 1);
+        let count = group_count(training);
         let (mut classes, mut sizes) = (vec![0_u128; count], vec![0; count]);
         for (&group, &label) in training.groups.iter().zip(&training.labels) {
             classes[group as usize] |= 1 << label;

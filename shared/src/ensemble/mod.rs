@@ -1,6 +1,7 @@
 //! The members of ensembles. A member depends on its own number, and not on how many are built.
 
 mod bootstrap;
+mod neighbours;
 mod nmi;
 mod purity;
 mod reduct;

@@ -3,7 +3,8 @@
 use rand::RngExt;
 
 use super::bootstrap::Resampler;
-use super::reduct::{Reducer, UnitValues};
+use super::neighbours::UnitValues;
+use super::reduct::Reducer;
 use crate::classifier::{Kernel, Member, Rule};
 use crate::gram::Strips;
 use crate::prepare::Prepared;

@@ -7,77 +7,24 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::u32x16;
+
 use fearless_simd_macros::simd;
 
+use super::neighbours::{Bag, MOST_BYTES, Neighbours, UnitValues};
 use super::purity::Purity;
-use crate::simd::{Block, LANES, Words, blocks_for, vectorised};
+use crate::simd::{LANES, Words, blocks_for, vectorised};
 use crate::svm::Layout;
 
-/// Values scaled to a range of 1: a row of `blocks_for(genes)` blocks for each position.
-pub(super) struct UnitValues {
-    pub genes: usize,
-    pub rows: Vec<Block>,
-}
-
-/// A sample that was drawn at least once.
-struct Drawn {
-    position: usize,
-    count: u32,
-    /// The words of its class.
-    own_words: Range<usize>,
-}
-
-/// One bit for each draw. A word holds draws of one class only.
-#[derive(Default)]
-struct Bag {
-    drawn: Vec<Drawn>,
-    /// For each word: the positions in it, and the bits of each.
-    words: Vec<Vec<(usize, u32)>>,
-    size: u32,
-    /// −Σ log2(|C(i)| / n).
-    class_entropy: f64,
-}
-
-impl Bag {
-    fn new(layout: &Layout, counts: &[u32]) -> Self {
-        let mut bag = Self { size: counts.iter().sum(), ..Self::default() };
-        for class in &layout.classes {
-            let (first_word, first_drawn, mut used, mut size) =
-                (bag.words.len(), bag.drawn.len(), 32, 0);
-            for position in class.clone().map(|slot| layout.order[slot] as usize) {
-                let mut left = counts[position];
-                size += left;
-                if left > 0 {
-                    bag.drawn.push(Drawn { position, count: left, own_words: 0..0 });
-                }
-                while left > 0 {
-                    if used == 32 {
-                        bag.words.push(Vec::with_capacity(32));
-                        used = 0;
-                    }
-                    let (taken, last) = (left.min(32 - used), bag.words.len() - 1);
-                    bag.words[last].push((position, u32::MAX >> (32 - taken) << used));
-                    (used, left) = (used + taken, left - taken);
-                }
-            }
-            bag.drawn[first_drawn..]
-                .iter_mut()
-                .for_each(|drawn| drawn.own_words = first_word..bag.words.len());
-            if size > 0 {
-                bag.class_entropy -=
-                    f64::from(size) * libm::log2(f64::from(size) / f64::from(bag.size));
-            }
-        }
-        bag
-    }
-}
-
 /// Memory that is reused from one reduct to the next.
-#[derive(Default)]
 pub(super) struct Reducer {
-    /// By drawn sample, word and block of genes: the draws within the radius on each gene.
-    neighbours: Vec<Words>,
+    memory: Vec<Words>,
+    most_bytes: usize,
+}
+
+impl Default for Reducer {
+    fn default() -> Self {
+        Self { memory: Vec::new(), most_bytes: MOST_BYTES }
+    }
 }
 
 impl Reducer {
@@ -92,8 +39,8 @@ impl Reducer {
     ) -> Vec<(u32, f64)> {
         let bag = Bag::new(layout, counts);
         let (width, words) = (blocks_for(values.genes), bag.words.len());
-        self.neighbours.resize(bag.drawn.len() * words * width, Words::default());
-        vectorised!(find_neighbours(values, &bag, radius, &mut self.neighbours));
+        let mut neighbours =
+            Neighbours::new(values, &bag, radius, &mut self.memory, self.most_bytes);
 
         let mut near = vec![u32::MAX; bag.drawn.len() * words];
         // A sample whose neighbours are all of its class adds nothing, now or later.
@@ -104,7 +51,7 @@ impl Reducer {
             let mut purity = Purity::new(values.genes, bag.size);
             for &index in &mixed {
                 let (drawn, near) = (&bag.drawn[index], &near[index * words..][..words]);
-                let neighbours = &self.neighbours[index * words * width..][..words * width];
+                let neighbours = neighbours.of(index, 0..width);
                 vectorised!(count_neighbours(neighbours, near, &drawn.own_words, &mut sizes));
                 purity.include(&sizes, drawn.count);
             }
@@ -115,10 +62,10 @@ impl Reducer {
             }
             chosen.push((gene as u32, information));
             mixed.retain(|&index| {
-                let mut is_mixed = false;
+                let (block, mut is_mixed) = (gene / LANES, false);
+                let neighbours = neighbours.of(index, block..block + 1);
                 for (word, near) in near[index * words..][..words].iter_mut().enumerate() {
-                    *near &= self.neighbours[(index * words + word) * width + gene / LANES].0
-                        [gene % LANES];
+                    *near &= neighbours[word * width + block].0[gene % LANES];
                     is_mixed |= *near != 0 && !bag.drawn[index].own_words.contains(&word);
                 }
                 is_mixed
@@ -126,59 +73,6 @@ impl Reducer {
         }
         chosen
     }
-}
-
-#[simd]
-fn find_neighbours<S: Simd>(
-    simd: S,
-    values: &UnitValues,
-    bag: &Bag,
-    radius: f32,
-    out: &mut [Words],
-) {
-    let (width, words) = (blocks_for(values.genes), bag.words.len());
-    // A word at a time, so that its samples' rows stay in the first-level cache.
-    for (word, others) in bag.words.iter().enumerate() {
-        for (index, drawn) in bag.drawn.iter().enumerate() {
-            let out = &mut out[(index * words + word) * width..][..width];
-            let mut block = 0;
-            while block < width {
-                let (rows, out) = ((&values.rows[block..], width), &mut out[block..]);
-                block += match out.len() {
-                    4.. if S::f32s::LEN == LANES => {
-                        near_bits::<S, 4>(simd, rows, drawn.position, others, radius, out)
-                    }
-                    2.. => near_bits::<S, 2>(simd, rows, drawn.position, others, radius, out),
-                    _ => near_bits::<S, 1>(simd, rows, drawn.position, others, radius, out),
-                };
-            }
-        }
-    }
-}
-
-/// Fills one word for `WIDE` blocks of genes, and returns `WIDE`.
-#[inline(always)]
-fn near_bits<S: Simd, const WIDE: usize>(
-    simd: S,
-    (rows, width): (&[Block], usize),
-    position: usize,
-    others: &[(usize, u32)],
-    radius: f32,
-    out: &mut [Words],
-) -> usize {
-    let own = &rows[position * width..][..WIDE];
-    let mut words = [u32x16::splat(simd, 0); WIDE];
-    for &(other, bits) in others {
-        let other = &rows[other * width..][..WIDE];
-        for block in 0..WIDE {
-            let is_near = (own[block].load(simd) - other[block].load(simd)).abs().simd_le(radius);
-            words[block] = is_near.select(words[block] | bits, words[block]);
-        }
-    }
-    for (out, &word) in out.iter_mut().zip(&words) {
-        out.store(word);
-    }
-    WIDE
 }
 
 /// For each gene, how many of the draws in `near` it keeps: of the sample's own class, and in all.
@@ -212,6 +106,7 @@ mod tests {
 
     use super::*;
     use crate::random::Stream;
+    use crate::simd::Block;
     use crate::training::Training;
 
     fn plain_nmi(rows: &[(Vec<f32>, u16)], genes: &[usize], radius: f32) -> f64 {
@@ -262,7 +157,13 @@ mod tests {
             }
 
             let layout = Layout::new(&Training::whole(&labels, classes.into(), None));
-            let found = Reducer::default().reduct(&values, (&layout, &counts), radius, 0.001);
+            let most_bytes = [MOST_BYTES, 4_000, 0][seed as usize % 3];
+            let found = Reducer { most_bytes, ..Reducer::default() }.reduct(
+                &values,
+                (&layout, &counts),
+                radius,
+                0.001,
+            );
             assert_eq!(found.iter().map(|&(gene, _)| gene as usize).collect::<Vec<_>>(), expected);
             assert!(found.iter().zip(&reached).all(|(&(_, a), b)| (a - b).abs() < 1e-9));
         }

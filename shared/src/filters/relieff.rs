@@ -110,12 +110,12 @@ fn weigh_blocks<S: Simd, const WIDE: usize>(
     start: usize,
     weights: &mut [Block],
 ) -> usize {
-    let (z, width) = (&panel.z[start..], panel.width());
+    let (z, stride) = (&panel.z[start..], panel.stride());
     let mut sums = [f32x16::splat(simd, 0.0); WIDE];
     for (position, neighbours) in neighbours.iter().enumerate() {
-        let own = &z[position * width..][..WIDE];
+        let own = &z[position * stride..][..WIDE];
         for &(other, share) in neighbours {
-            let other = &z[other as usize * width..][..WIDE];
+            let other = &z[other as usize * stride..][..WIDE];
             for block in 0..WIDE {
                 let difference = (own[block].load(simd) - other[block].load(simd)).abs();
                 sums[block] = difference.mul_add_precise(share, sums[block]);
