@@ -47,7 +47,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let divider = memchr::memmem::find(bytes, DIVIDER);
     if let Some(end) = divider {
         fs::write(&side, &bytes[end + DIVIDER.len()..]).unwrap();
-        *(if is_set(6) { &mut options.annotation } else { &mut options.labels }) = Some(side.clone());
+        *(if is_set(6) { &mut options.annotation } else { &mut options.labels }) =
+            Some(side.clone());
         bytes = &bytes[..end];
     }
     fs::write(&data, bytes).unwrap();
