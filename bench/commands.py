@@ -10,10 +10,23 @@ from statistics import geometric_mean
 
 from measure import Setup, Word, name_of, print_table, timed
 
-METHODS = (
-    "quorum panel nmi-tlbo efs-ibpso linear-svm svm bagging adaboost forest nmi-vote relieff "
-    "mrmr ibpso relieff-ibpso mrmr-ibpso"
-).split()
+METHODS = [
+    "quorum",
+    "panel",
+    "nmi-tlbo",
+    "efs-ibpso",
+    "linear-svm",
+    "svm",
+    "bagging",
+    "adaboost",
+    "forest",
+    "nmi-vote",
+    "relieff",
+    "mrmr",
+    "ibpso",
+    "relieff-ibpso",
+    "mrmr-ibpso",
+]
 # What a user of the peer would run to rank a file's genes. It prints the seconds after imports.
 PEER_RANKING = """
 import sys, time, data, efs_ibpso, numpy
