@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-Word = str | int | Path
+Word = str | float | Path
 
 
 @dataclass
