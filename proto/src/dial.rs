@@ -94,12 +94,12 @@ pub fn explain(address: &str, cause: &str, advice: &str) -> String {
 /// Why a stream broke. rustls and h2 put the usual causes in words that mislead.
 pub fn why_broken(status: &tonic::Status) -> String {
     let cause = root_cause(status);
-    let says = |words: &[&str]| words.iter().any(|words| cause.contains(words));
-    if says(&["close_notify", "reset by peer"]) {
+    let says = |words: &[&str]| words.iter().any(|words| cause.to_lowercase().contains(words));
+    if says(&["close_notify", "connection reset"]) {
         "it hung up without notice, as a killed process does".into()
     } else if says(&["not a result of an error", "timed out"]) {
         "it was silent for too long (--silence)".into()
-    } else if says(&["broken pipe", "Broken pipe"]) {
+    } else if says(&["broken pipe"]) {
         "it hung up, or was silent for too long (--silence)".into()
     } else {
         cause
@@ -109,6 +109,18 @@ pub fn why_broken(status: &tonic::Status) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_killed_peer_is_named_however_its_socket_says_so() {
+        // h2 keeps only the kind of an error from the system, which reads differently.
+        for cause in ["connection reset", "Connection reset by peer", "broken pipe", "Broken pipe"]
+        {
+            assert!(
+                why_broken(&tonic::Status::unknown(cause)).starts_with("it hung up"),
+                "{cause}"
+            );
+        }
+    }
 
     #[test]
     fn addresses_are_read_as_people_write_them() {
