@@ -19,8 +19,8 @@ pub struct Progress {
     total: u64,
     pool: Pool,
     bar: Option<ProgressBar>,
-    /// The fits that were done at moments of the recent past, oldest first.
-    samples: VecDeque<(Instant, u64)>,
+    history: History,
+    last_sample: Instant,
     last_line: Instant,
 }
 
@@ -34,25 +34,17 @@ impl Progress {
         });
         logging::set_bar(bar.clone());
         let now = Instant::now();
-        Self { total, pool, bar, samples: [(now, done)].into(), last_line: now }
+        let history = History { samples: [(now, done)].into() };
+        Self { total, pool, bar, history, last_sample: now, last_line: now }
     }
 
     pub fn update(&mut self, done: u64) {
         let now = Instant::now();
-        if self.samples.back().is_some_and(|&(then, _)| now - then < SAMPLE_EVERY) {
+        if now - self.last_sample < SAMPLE_EVERY {
             return;
         }
-        self.samples.push_back((now, done));
-        // Fits that take longer than the window must still give a rate.
-        while self.samples.get(1).is_some_and(|&(then, past)| now - then > WINDOW && past < done) {
-            self.samples.pop_front();
-        }
-        // A long stall needs only its two ends.
-        if let Some(third) = self.samples.len().checked_sub(3)
-            && self.samples[third].1 == done
-        {
-            self.samples.remove(third + 1);
-        }
+        self.last_sample = now;
+        self.history.add(now, done, self.pool.cores());
         if let Some(bar) = &self.bar {
             bar.set_position(done);
             bar.set_message(self.pace(done).to_string());
@@ -70,8 +62,7 @@ impl Progress {
     }
 
     fn pace(&self, done: u64) -> Pace {
-        let (then, past) = self.samples[0];
-        let rate = (done - past) as f64 / then.elapsed().as_secs_f64().max(1e-6);
+        let rate = self.history.rate(Instant::now(), done);
         let seconds_left = match self.total - done {
             0 => Some(0),
             left => (rate > 0.0).then(|| (left as f64 / rate).ceil() as u64),
@@ -94,6 +85,37 @@ impl Progress {
     }
 }
 
+/// The fits that were done at moments of the recent past, oldest first.
+struct History {
+    samples: VecDeque<(Instant, u64)>,
+}
+
+impl History {
+    fn add(&mut self, now: Instant, done: u64, cores: usize) {
+        // Time spent waiting for workers says nothing of their pace.
+        if cores == 0 {
+            self.samples.clear();
+        }
+        self.samples.push_back((now, done));
+        // Fits that take longer than the window must still give a rate.
+        while self.samples.get(1).is_some_and(|&(then, past)| now - then > WINDOW && past < done) {
+            self.samples.pop_front();
+        }
+        // A long stall needs only its two ends.
+        if let Some(third) = self.samples.len().checked_sub(3)
+            && self.samples[third].1 == done
+        {
+            self.samples.remove(third + 1);
+        }
+    }
+
+    /// Fits a second.
+    fn rate(&self, now: Instant, done: u64) -> f64 {
+        let (then, past) = self.samples[0];
+        (done - past) as f64 / (now - then).as_secs_f64().max(1e-6)
+    }
+}
+
 struct Pace {
     rate: f64,
     seconds_left: Option<u64>,
@@ -112,5 +134,22 @@ impl std::fmt::Display for Pace {
         let digits = if self.rate < 1.0 { 3 } else { 1 };
         let (workers, cores) = (counted(self.workers, "worker"), counted(self.cores, "core"));
         write!(f, "{:.digits$} fits/s, {left} left, {workers}, {cores}", self.rate)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rate_leaves_out_the_wait_for_workers() {
+        let start = Instant::now();
+        let at = |seconds| start + Duration::from_secs(seconds);
+        let mut history = History { samples: [(start, 7)].into() };
+        (1..=600).for_each(|second| history.add(at(second), 7, 0));
+        (1..=10).for_each(|second| history.add(at(600 + second), 7 + 5 * second, 4));
+        assert_eq!(history.rate(at(610), 57), 5.0);
+        history.add(at(611), 57, 0);
+        assert_eq!(history.rate(at(611), 57), 0.0);
     }
 }
