@@ -1,6 +1,5 @@
 //! `genequorum status`
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -14,6 +13,7 @@ use serde_json::json;
 
 use super::access::seconds;
 use crate::failure::Failure;
+use crate::text;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -34,11 +34,8 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<(), Failure> {
         let status = self.find()?;
-        let text = if self.json { as_json(status.as_ref()) } else { as_table(status.as_ref()) };
-        match writeln!(io::stdout(), "{text}") {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            written => Ok(written.context("cannot print the status")?),
-        }
+        let shown = if self.json { as_json(status.as_ref()) } else { as_table(status.as_ref()) };
+        Ok(text::print(|out| writeln!(out, "{shown}"))?)
     }
 
     /// None if the study has finished and its coordinator has gone.
