@@ -38,7 +38,9 @@ tidy() { ((${#submitted[@]} == 0)) || scancel --quiet "${submitted[@]}"; }
 
 step "local runs"
 run_here "$program" short "${study[@]}" --repeats 3
-size_study "$program" 10
+# The nodes may all be this machine, and the study must outlast a few commands on all its cores.
+[[ $(<short.log) =~ worker,\ ([0-9]+)\ core ]] || fail "the local run's log names no cores"
+size_study "$program" $((8 * (BASH_REMATCH[1] < 15 ? BASH_REMATCH[1] : 15)))
 run_here "$program" long "${long_study[@]}"
 
 step "a study on 3 nodes, with the program on PATH"
