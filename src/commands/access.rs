@@ -55,8 +55,8 @@ pub struct ListenArgs {
     /// Drop a worker that has been silent for this long
     #[arg(long, value_name = "SECONDS", default_value = DEFAULT_SILENCE, value_parser = silence)]
     silence: Duration,
-    /// After finishing, go on telling late workers so for this long [default: 0 if workers can
-    /// read FILE.state, else 3]
+    /// After finishing or failing, go on telling late workers so for this long [default: 3 after
+    /// finishing if workers cannot read FILE.state, else 0]
     #[arg(long, value_name = "SECONDS", requires = "listen", value_parser = seconds)]
     linger: Option<Duration>,
 }

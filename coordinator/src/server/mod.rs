@@ -41,7 +41,7 @@ pub struct Listen {
     pub advertise: Option<Address>,
     /// A worker that says nothing for this long is lost.
     pub silence: Duration,
-    /// How long to go on telling new workers that the study has finished.
+    /// How long to go on telling new workers that the study has finished or failed.
     pub linger: Option<Duration>,
 }
 
@@ -147,6 +147,7 @@ impl Server {
             Ending::Failed(reason) => {
                 // A mistaken second start must not hide a running study from new workers.
                 _ = self.displaced.as_ref().map(|state| state.write(&self.access));
+                linger = self.linger.unwrap_or_default();
                 (Phase::Failed, reason)
             }
         };
