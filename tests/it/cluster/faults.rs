@@ -14,13 +14,11 @@ fn three_workers_give_the_bytes_of_one_thread() {
     let scratch = with_data();
     let early = start(&scratch, WORKER);
     early.says("waiting for the coordinator");
-    let coordinator = coordinator(&scratch, &format!("{STUDY} --log-format json"));
-    early.says("dataset received");
-    // Each is paused until all have tasks, so that none can finish the study alone.
     early.signal("STOP");
-    let second = busy_worker(&scratch);
-    second.signal("STOP");
-    let workers = [early, second, busy_worker(&scratch)];
+    let coordinator = coordinator(&scratch, &format!("{STUDY} --log-format json"));
+    take_turns(&coordinator, &early, "dataset received", 1);
+    let workers =
+        [early, frozen_worker(&scratch, &coordinator), frozen_worker(&scratch, &coordinator)];
     workers.iter().for_each(|worker| worker.signal("CONT"));
     let log = coordinator.exits(0);
     for worker in workers {
@@ -38,11 +36,13 @@ fn three_workers_give_the_bytes_of_one_thread() {
 fn a_killed_worker_and_a_stopped_one_leave_their_tasks_to_the_next() {
     let scratch = with_data();
     let coordinator = coordinator(&scratch, STUDY);
-    busy_worker(&scratch).signal("KILL");
-    assert!(coordinator.says("worker lost").contains("it hung up"));
+    frozen_worker(&scratch, &coordinator).signal("KILL");
+    let lost = coordinator.says("worker lost");
+    assert!(lost.contains("it hung up") && !lost.contains("reassigned=0"), "{lost}");
 
-    let stopped = busy_worker(&scratch);
+    let stopped = frozen_worker(&scratch, &coordinator);
     stopped.signal("TERM");
+    stopped.signal("CONT");
     stopped.exits(75);
     assert!(coordinator.says("worker left").contains("told to stop"));
     coordinator.says("no worker is connected");
@@ -57,8 +57,7 @@ fn a_killed_worker_and_a_stopped_one_leave_their_tasks_to_the_next() {
 fn a_frozen_worker_does_not_hold_up_the_end() {
     let scratch = with_data();
     let coordinator = coordinator(&scratch, &format!("{STUDY} --silence 3600"));
-    let frozen = busy_worker(&scratch);
-    frozen.signal("STOP");
+    let frozen = frozen_worker(&scratch, &coordinator);
     start(&scratch, WORKER).exits(0);
     assert!(!coordinator.exits(0).contains("worker lost"));
     assert_eq!(scratch.results("out"), *UNDISTURBED);
@@ -70,8 +69,7 @@ fn a_frozen_worker_does_not_hold_up_the_end() {
 fn a_frozen_worker_is_dropped_and_rejoins_without_a_second_download() {
     let scratch = with_data();
     let coordinator = coordinator(&scratch, &format!("{STUDY} --silence 1"));
-    let worker = busy_worker(&scratch);
-    worker.signal("STOP");
+    let worker = frozen_worker(&scratch, &coordinator);
     assert!(coordinator.says("worker lost").contains("silent for too long"));
     worker.signal("CONT");
     coordinator.exits(0);
@@ -83,14 +81,15 @@ fn a_frozen_worker_is_dropped_and_rejoins_without_a_second_download() {
 fn a_worker_follows_a_killed_or_stopped_coordinator_to_its_new_address() {
     let scratch = with_data();
     let killed = coordinator(&scratch, STUDY);
-    let worker = busy_worker(&scratch);
-    killed.signal("KILL");
+    let worker = frozen_worker(&scratch, &killed);
+    drop(killed);
+    worker.signal("CONT");
     worker.says("coordinator lost");
+    worker.signal("STOP");
     scratch.expect(1, "status --access key");
 
     let stopped = coordinator(&scratch, STUDY);
-    stopped.says("worker joined");
-    worker.signal("STOP");
+    take_turns(&stopped, &worker, "joined", 2);
     stopped.signal("TERM");
     stopped.exits(75);
     worker.signal("CONT");

@@ -47,7 +47,7 @@ fn a_refused_second_start_leaves_the_first_coordinator_in_reach() {
     let coordinator = coordinator(&scratch, BRIEF_STUDY);
     coordinator.says("Starting");
     scratch.expect(2, &format!("{BRIEF_STUDY} {LISTEN} --seed 1"));
-    scratch.expect(0, &format!("{WORKER} --wait 5"));
+    start(&scratch, WORKER).exits(0);
     coordinator.exits(0);
 }
 
@@ -74,13 +74,22 @@ fn with_no_state_file_workers_dial_by_name_and_late_ones_hear_of_the_end() {
     let scratch = with_data();
     scratch.expect(0, "access new key");
     fs::create_dir(scratch.path("key.state")).unwrap();
-    let coordinator = coordinator(&scratch, &format!("{BRIEF_STUDY} --linger 60"));
+    let coordinator = coordinator(&scratch, &format!("{BRIEF_STUDY} --linger 3600"));
     coordinator.says("no state file is kept");
     let dial = format!("--access key --coordinator localhost:{}", listening_port(&coordinator));
-    assert!(scratch.expect(0, &format!("status {dial}")).0.contains("waiting"));
+    assert!(scratch.expect(0, &format!("{STATUS} {dial}")).0.contains("waiting"));
     scratch.expect(0, &format!("worker {dial}"));
-    scratch.expect(0, &format!("worker {dial} --wait 0"));
-    assert!(scratch.expect(0, &format!("status {dial}")).0.contains("finished"));
+    start(&scratch, &format!("worker {dial}")).exits(0);
+    assert!(scratch.expect(0, &format!("{STATUS} {dial}")).0.contains("finished"));
+}
+
+#[test]
+fn a_lingering_coordinator_tells_late_workers_of_bad_input() {
+    let scratch = Scratch::default();
+    scratch.write("empty.csv", "");
+    let _coordinator = coordinator(&scratch, "run empty.csv --linger 3600");
+    let log = start(&scratch, WORKER).exits(1);
+    assert!(log.contains("the study failed") && log.contains("empty.csv"), "{log}");
 }
 
 #[test]

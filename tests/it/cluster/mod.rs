@@ -19,13 +19,15 @@ use genequorum_proto::state::State;
 
 use crate::support::{Scratch, table};
 
-/// Long enough to be disturbed while it is under way.
+/// Its searches take dozens of round trips, one after another: see [`take_turns`].
 const STUDY: &str = "run data.csv --repeats 3 --folds 4 --set ibpso.iterations=30";
 /// For tests of what happens around a study.
 const BRIEF_STUDY: &str = "run data.csv --repeats 1 --folds 2 --method relieff";
 const LISTEN: &str = "--out out --threads 1 --listen 127.0.0.1:0 --access key";
 const WORKER: &str = "worker --access key --threads 1";
+const STATUS: &str = "status --timeout 120";
 const PATIENCE: Duration = Duration::from_secs(120);
+const TURN: Duration = Duration::from_millis(10);
 
 /// The results of [`STUDY`] on one thread, with no network.
 static UNDISTURBED: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
@@ -109,10 +111,27 @@ fn coordinator(scratch: &Scratch, study: &str) -> Process {
     coordinator
 }
 
-/// A worker that has been given tasks.
-fn busy_worker(scratch: &Scratch) -> Process {
+/// Runs a coordinator and a frozen worker in turn until the worker has said `text` so many `times`,
+/// and leaves it frozen. A turn allows one round trip, so a slow test cannot miss the study.
+fn take_turns(coordinator: &Process, worker: &Process, text: &str, times: usize) {
+    eventually(
+        || format!("{text:?} in\n{}", worker.log()),
+        || {
+            for (resting, running) in [(coordinator, worker), (worker, coordinator)] {
+                resting.signal("STOP");
+                running.signal("CONT");
+                sleep(TURN);
+            }
+            (worker.log().matches(text).count() >= times).then_some(())
+        },
+    );
+}
+
+/// A new worker, frozen with tasks in its hands.
+fn frozen_worker(scratch: &Scratch, coordinator: &Process) -> Process {
+    coordinator.signal("STOP");
     let worker = start(scratch, WORKER);
-    worker.says("dataset received");
+    take_turns(coordinator, &worker, "dataset received", 1);
     worker
 }
 
@@ -125,5 +144,5 @@ fn address(scratch: &Scratch) -> String {
 }
 
 fn status(scratch: &Scratch) -> serde_json::Value {
-    serde_json::from_str(&scratch.expect(0, "status --access key --json").0).unwrap()
+    serde_json::from_str(&scratch.expect(0, &format!("{STATUS} --access key --json")).0).unwrap()
 }

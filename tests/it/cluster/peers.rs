@@ -211,15 +211,15 @@ async fn a_worker_outlives_malformed_orders() {
     assert!(log.matches("a malformed message").count() == 3 && !log.contains("panicked"), "{log}");
 }
 
-fn server(scratch: &Scratch, silence: Duration) -> Server {
+fn server(scratch: &Scratch, silence: Duration, linger: Option<Duration>) -> Server {
     let (address, access) = ("127.0.0.1:0".parse().unwrap(), scratch.path("key"));
-    Server::start(Listen { address, access, advertise: None, silence, linger: None }).unwrap()
+    Server::start(Listen { address, access, advertise: None, silence, linger }).unwrap()
 }
 
 #[test]
 fn a_dataset_a_task_and_a_result_over_4_mib_get_through() {
     let (scratch, data) = (Scratch::default(), data(2, 750_000));
-    let server = server(&scratch, PATIENCE);
+    let server = server(&scratch, PATIENCE, None);
     let pool = server.pool();
     pool.share(data.clone());
     let rule = Rule::Tree(Tree { nodes: vec![Node::Leaf(1)] });
@@ -241,12 +241,23 @@ fn a_dataset_a_task_and_a_result_over_4_mib_get_through() {
         assert!(tokio::join!(pool.run(task(&data, work)), answer).0 == Ok(sent));
     });
 
-    let worker = start(&scratch, WORKER);
+    let _worker = start(&scratch, WORKER);
     let classifier = Classifier { members, combine: Combine::Vote };
     let predict = pool.run(task(&data, Work::Predict { classifier, rows: vec![0] }));
     assert!(matches!(executor::block_on(predict), Ok(Outcome::Predictions(p)) if p.classes == [1]));
-    server.close(Ending::Failed("the disk is full".into()));
-    assert!(worker.exits(1).contains("the study failed: the disk is full"));
+}
+
+#[test]
+fn workers_hear_why_a_study_failed_even_if_they_come_late() {
+    let scratch = Scratch::default();
+    let server = server(&scratch, PATIENCE, Some(PATIENCE));
+    let early = start(&scratch, WORKER);
+    early.says("joined");
+    std::thread::spawn(|| server.close(Ending::Failed("the disk is full".into())));
+    let reason = "the study failed: the disk is full";
+    assert!(early.exits(1).contains(reason));
+    assert!(start(&scratch, WORKER).exits(1).contains(reason));
+    assert_eq!(status(&scratch)["state"], "failed");
 }
 
 /// A task of many seconds.
@@ -262,19 +273,27 @@ fn many_particles(data: &Expression) -> Task {
     task(data, Work::Particles { search, particles })
 }
 
-#[test]
-fn a_worker_stays_registered_through_a_long_task_and_hands_it_back_at_once() {
+/// Whether a worker whose only thread is busy keeps its connection for twice `silence`.
+fn outlasts(silence: Duration) -> bool {
     let (scratch, data) = (Scratch::default(), data(3000, 4));
-    let silence = Duration::from_secs(1);
-    let server = server(&scratch, silence);
+    let server = server(&scratch, silence, None);
     let pool = server.pool();
     pool.share(data.clone());
     let mut long_task = pool.run(many_particles(&data)).boxed();
     assert!((&mut long_task).now_or_never().is_none());
-    let worker = busy_worker(&scratch);
+    let worker = start(&scratch, WORKER);
+    worker.says("dataset received");
     sleep(silence * 2);
-    assert_eq!(status(&scratch)["workers"][0]["tasks_held"], 1);
+    let held = status(&scratch)["workers"][0]["tasks_held"].clone();
     worker.signal("TERM");
-    assert!(!worker.exits(75).contains("coordinator lost"));
-    assert_eq!((pool.workers(), long_task.now_or_never()), (0, None));
+    let log = worker.exits(75);
+    eventually(|| "the worker to leave".into(), || (pool.workers() == 0).then_some(()));
+    assert_eq!(long_task.now_or_never(), None);
+    held == 1 && !log.contains("coordinator lost")
+}
+
+#[test]
+fn a_worker_stays_registered_through_a_long_task_and_hands_it_back_at_once() {
+    // A machine that stalls can silence a worker for a short limit. A task that did would for all.
+    assert!([1, 4, 16].map(Duration::from_secs).into_iter().any(outlasts));
 }

@@ -35,11 +35,11 @@ async fn only_a_client_with_this_studys_certificate_is_answered() {
     assert_eq!(is_answered(&address, trusting.identity(other.identity())).await, [false; 2]);
     assert_eq!(is_answered(&address, access.client_tls()).await, [true; 2]);
 
-    for command in ["status", "worker --wait 0"] {
-        let (_, log) =
-            scratch.expect(1, &format!("{command} --access other --coordinator {address}"));
-        assert!(log.contains("does not have this access file"), "{log}");
-    }
+    let stranger =
+        |command| start(&scratch, &format!("{command} --access other --coordinator {address}"));
+    let refusal = "does not have this access file";
+    assert!(stranger(STATUS).exits(1).contains(refusal));
+    stranger("worker").says(refusal);
     assert!(!coordinator.log().contains("worker joined"));
 }
 
