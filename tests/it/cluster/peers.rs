@@ -260,22 +260,23 @@ fn workers_hear_why_a_study_failed_even_if_they_come_late() {
     assert_eq!(status(&scratch)["state"], "failed");
 }
 
-/// A task of many seconds.
+/// A task of a thousand large kernel matrices, which no test sees the end of.
 fn many_particles(data: &Expression) -> Task {
     let search = Arc::new(SubsetSearch {
-        pool: vec![0, 1, 2, 3],
+        pool: (0..data.genes() as u32).collect(),
         folds: (0..data.samples() as u32).map(|row| row / 2 % 10).collect(),
         svm: SVM,
         quality: Quality::Margin,
         size_penalty: 0.1,
     });
-    let particles = vec![Particle { subset: [15][..].into(), to_beat: f64::NEG_INFINITY }; 1000];
+    let subset = vec![u64::MAX; data.genes() / 64].into();
+    let particles = vec![Particle { subset, to_beat: f64::NEG_INFINITY }; 1000];
     task(data, Work::Particles { search, particles })
 }
 
 /// Whether a worker whose only thread is busy keeps its connection for twice `silence`.
 fn outlasts(silence: Duration) -> bool {
-    let (scratch, data) = (Scratch::default(), data(3000, 4));
+    let (scratch, data) = (Scratch::default(), data(3000, 1024));
     let server = server(&scratch, silence, None);
     let pool = server.pool();
     pool.share(data.clone());
@@ -288,7 +289,7 @@ fn outlasts(silence: Duration) -> bool {
     worker.signal("TERM");
     let log = worker.exits(75);
     eventually(|| "the worker to leave".into(), || (pool.workers() == 0).then_some(()));
-    assert_eq!(long_task.now_or_never(), None);
+    assert!(long_task.now_or_never().is_none(), "the task was too short");
     held == 1 && !log.contains("coordinator lost")
 }
 
