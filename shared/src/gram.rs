@@ -104,6 +104,7 @@ pub(crate) enum Term {
 #[derive(Default)]
 pub(crate) struct Gram {
     pub square: Square,
+    samples: usize,
     is_empty: bool,
     diagonal: Vec<Block>,
     strips: Strips,
@@ -118,7 +119,7 @@ impl Gram {
 
     fn start(&mut self, samples: usize) {
         self.square.reshape(samples);
-        self.is_empty = true;
+        (self.samples, self.is_empty) = (samples, true);
     }
 
     pub fn add_panel(&mut self, term: Term, panel: &Panel, order: &[u32]) {
@@ -166,11 +167,12 @@ impl Gram {
     #[inline(always)]
     pub fn finish<S: Simd>(&mut self, simd: S, entry: impl Fn(f32x16<S>, f32x16<S>) -> f32x16<S>) {
         self.square.diagonal_into(&mut self.diagonal);
-        let Square { width, ref mut blocks } = self.square;
+        let (samples, Square { width, blocks }) = (self.samples, &mut self.square);
+        let width = *width;
         for (down, own) in self.diagonal.iter().enumerate() {
             for (across, others) in self.diagonal[..=down].iter().enumerate() {
                 let mut rows = [f32x16::splat(simd, 0.0); LANES];
-                for (lane, row) in rows.iter_mut().enumerate() {
+                for (lane, row) in rows.iter_mut().enumerate().take(samples - down * LANES) {
                     let block = &mut blocks[(down * LANES + lane) * width + across];
                     let sum = block.load(simd);
                     *row = entry(sum, sum.mul_add_precise(-2.0, others.load(simd) + own.0[lane]));
@@ -207,12 +209,19 @@ fn scale_genes<S: Simd>(simd: S, strips: &mut Strips, factors: &[f32]) {
 
 #[simd]
 fn add_strips<S: Simd>(simd: S, square: &mut Square, strips: &Strips, term: Term, is_first: bool) {
-    // As many running sums as the registers hold.
-    match (term, S::f32s::LEN == LANES) {
-        (Term::Product, true) => add_tiles::<S, 16, true>(simd, square, strips, is_first),
-        (Term::Product, false) => add_tiles::<S, 4, true>(simd, square, strips, is_first),
-        (Term::Minimum, true) => add_tiles::<S, 16, false>(simd, square, strips, is_first),
-        (Term::Minimum, false) => add_tiles::<S, 4, false>(simd, square, strips, is_first),
+    for down in 0..square.width {
+        // As many running sums as the registers hold. A strip that ends early needs fewer.
+        let is_wide = S::f32s::LEN == LANES && strips.samples - down * LANES > LANES / 2;
+        match (term, is_wide) {
+            (Term::Product, true) => add_tiles::<S, 16, true>(simd, square, strips, down, is_first),
+            (Term::Product, false) => add_tiles::<S, 4, true>(simd, square, strips, down, is_first),
+            (Term::Minimum, true) => {
+                add_tiles::<S, 16, false>(simd, square, strips, down, is_first)
+            }
+            (Term::Minimum, false) => {
+                add_tiles::<S, 4, false>(simd, square, strips, down, is_first)
+            }
+        }
     }
 }
 
@@ -221,26 +230,26 @@ fn add_tiles<S: Simd, const ROWS: usize, const PRODUCT: bool>(
     simd: S,
     square: &mut Square,
     strips: &Strips,
+    down: usize,
     is_first: bool,
 ) {
     let Square { width, ref mut blocks } = *square;
-    for down in 0..width {
-        for across in 0..=down {
-            for tile in 0..LANES / ROWS {
-                let mut sums = [f32x16::splat(simd, 0.0); ROWS];
-                for (own, others) in strips.strip(down).iter().zip(strips.strip(across)) {
-                    let (own, others) = (&own.0.as_chunks::<ROWS>().0[tile], others.load(simd));
-                    for row in 0..ROWS {
-                        sums[row] = match PRODUCT {
-                            true => others.mul_add_precise(own[row], sums[row]),
-                            false => others.min(own[row]) + sums[row],
-                        };
-                    }
+    let tiles = (strips.samples - down * LANES).min(LANES).div_ceil(ROWS);
+    for across in 0..=down {
+        for tile in 0..tiles {
+            let mut sums = [f32x16::splat(simd, 0.0); ROWS];
+            for (own, others) in strips.strip(down).iter().zip(strips.strip(across)) {
+                let (own, others) = (&own.0.as_chunks::<ROWS>().0[tile], others.load(simd));
+                for row in 0..ROWS {
+                    sums[row] = match PRODUCT {
+                        true => others.mul_add_precise(own[row], sums[row]),
+                        false => others.min(own[row]) + sums[row],
+                    };
                 }
-                for (row, &sum) in sums.iter().enumerate() {
-                    let block = &mut blocks[(down * LANES + tile * ROWS + row) * width + across];
-                    block.store(if is_first { sum } else { sum + block.load(simd) });
-                }
+            }
+            for (row, &sum) in sums.iter().enumerate() {
+                let block = &mut blocks[(down * LANES + tile * ROWS + row) * width + across];
+                block.store(if is_first { sum } else { sum + block.load(simd) });
             }
         }
     }

@@ -4,15 +4,9 @@
 //! Under the maximum norm a neighbourhood is the intersection of one neighbourhood a gene, so all
 //! of it is bitsets and counts of bits. Genes lie in the lanes.
 
-use std::ops::Range;
-
-use fearless_simd::prelude::*;
-
-use fearless_simd_macros::simd;
-
 use super::neighbours::{Bag, MOST_BYTES, Neighbours, UnitValues};
 use super::purity::Purity;
-use crate::simd::{LANES, Words, blocks_for, vectorised};
+use crate::simd::{LANES, Words, blocks_for};
 use crate::svm::Layout;
 
 /// Memory that is reused from one reduct to the next.
@@ -46,14 +40,12 @@ impl Reducer {
         // A sample whose neighbours are all of its class adds nothing, now or later.
         let mut mixed: Vec<usize> = (0..bag.drawn.len()).collect();
         let mut chosen: Vec<(u32, f64)> = Vec::new();
-        let mut sizes = vec![[Words::default(); 2]; width];
+
         while chosen.len() < values.genes {
             let mut purity = Purity::new(values.genes, bag.size);
             for &index in &mixed {
-                let (drawn, near) = (&bag.drawn[index], &near[index * words..][..words]);
-                let neighbours = neighbours.of(index, 0..width);
-                vectorised!(count_neighbours(neighbours, near, &drawn.own_words, &mut sizes));
-                purity.include(&sizes, drawn.count);
+                let near = &near[index * words..][..words];
+                purity.include(&bag.drawn[index], near, neighbours.of(index, 0..width));
             }
             let (gene, log_purity) = purity.best(chosen.iter().map(|&(gene, _)| gene as usize));
             let information = (bag.class_entropy + log_purity) / f64::from(bag.size);
@@ -72,31 +64,6 @@ impl Reducer {
             });
         }
         chosen
-    }
-}
-
-/// For each gene, how many of the draws in `near` it keeps: of the sample's own class, and in all.
-#[simd]
-fn count_neighbours<S: Simd>(
-    simd: S,
-    neighbours: &[Words],
-    near: &[u32],
-    own_words: &Range<usize>,
-    sizes: &mut [[Words; 2]],
-) {
-    sizes.fill(Default::default());
-    for (word, (&near, neighbours)) in
-        near.iter().zip(neighbours.chunks_exact(sizes.len())).enumerate()
-    {
-        if near == 0 {
-            continue;
-        }
-        let if_own = u32::from(own_words.contains(&word)).wrapping_neg();
-        for ([own, all], neighbours) in sizes.iter_mut().zip(neighbours) {
-            let count = (neighbours.load(simd) & near).count_ones();
-            own.store(own.load(simd) + (count & if_own));
-            all.store(all.load(simd) + count);
-        }
     }
 }
 
