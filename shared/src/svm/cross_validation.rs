@@ -1,12 +1,18 @@
 //! An SVM's decisions on each training sample, from the fold that holds the sample out.
 
 use super::pairs::{Layout, Pair};
+use super::solver::TOLERANCE;
 use super::{Workspace, costs, voting};
 use crate::data::Label;
 use crate::evaluation::Predictions;
 use crate::prepare::Prepared;
 use crate::task::{NO_FOLD, SvmSettings};
 use crate::training::Training;
+
+/// A first look at a subset solves its SVMs only this far.
+const ROUGH_TOLERANCE: f32 = 0.05;
+/// How much too low that look's quality may be: twice the worst of 66,000 subsets of real data.
+const ROUGH_ERROR: f64 = 0.005;
 
 /// Fixed folds, ready for any kernel matrix.
 pub(crate) struct CrossValidation {
@@ -70,13 +76,31 @@ impl CrossValidation {
     /// (1 + the mean clipped score of each sample's own class) / 2, and the count of capped
     /// problems. Each pair can only lower it, so this stops early once it is `hopeless`.
     pub fn margin(&self, workspace: &mut Workspace, hopeless: impl Fn(f64) -> bool) -> (f64, u32) {
+        // Most subsets are plainly too poor well before their SVMs have converged.
+        if hopeless(0.0) {
+            let (rough, capped) = self
+                .margin_within(ROUGH_TOLERANCE, workspace, &|rough| hopeless(rough + ROUGH_ERROR));
+            if hopeless(rough + ROUGH_ERROR) {
+                return (rough, capped);
+            }
+        }
+        self.margin_within(TOLERANCE, workspace, &hopeless)
+    }
+
+    fn margin_within(
+        &self,
+        tolerance: f32,
+        workspace: &mut Workspace,
+        hopeless: &dyn Fn(f64) -> bool,
+    ) -> (f64, u32) {
         let slots = self.labels.len();
         let (mut margins, mut quality, mut capped) = (vec![1.0_f32; slots], 1.0, 0);
         for pair in &self.pairs {
             if hopeless(quality) {
                 break;
             }
-            let solved = workspace.solver.solve(&workspace.gram.square, slots, pair);
+            let solved =
+                workspace.solver.solve_within(tolerance, &workspace.gram.square, slots, pair);
             solved
                 .for_each_margin(|slot, margin| margins[slot] = margin.clamp(-1.0, margins[slot]));
             capped += solved.capped();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::solver::{Problem, SLACK, Solution, solve, start_without};
+use super::solver::{Problem, SLACK, Solution, TOLERANCE, solve, start_without};
 use super::voting::class_pairs;
 use crate::classifier::Machine;
 use crate::gram::Square;
@@ -113,6 +113,16 @@ pub(crate) struct PairSolver {
 impl PairSolver {
     /// Solves `pair` on all its samples, and from there each of its folds.
     pub fn solve<'a>(&'a mut self, kernel: &'a Square, slots: usize, pair: &'a Pair) -> Solved<'a> {
+        self.solve_within(TOLERANCE, kernel, slots, pair)
+    }
+
+    pub fn solve_within<'a>(
+        &'a mut self,
+        tolerance: f32,
+        kernel: &'a Square,
+        slots: usize,
+        pair: &'a Pair,
+    ) -> Solved<'a> {
         let samples = pair.costs.len();
         let is_everyone = samples == slots;
         if !is_everyone {
@@ -128,7 +138,8 @@ impl PairSolver {
         }
         let own_kernel = if is_everyone { kernel } else { &self.own_kernel };
         own_kernel.diagonal_into(&mut self.diagonal);
-        let problem = Problem { kernel: own_kernel, diagonal: &self.diagonal, costs: &pair.costs };
+        let problem =
+            Problem { kernel: own_kernel, diagonal: &self.diagonal, costs: &pair.costs, tolerance };
         let cap = self.cap.unwrap_or((100 * samples).max(10_000));
 
         let counts = pair.count(0..samples);

@@ -12,7 +12,8 @@ use fearless_simd_macros::simd;
 use crate::gram::Square;
 use crate::simd::{Block, LANES, flat};
 
-const TOLERANCE: f32 = 1e-3;
+/// libsvm's.
+pub(super) const TOLERANCE: f32 = 1e-3;
 /// Stands in for the curvature between two equal samples.
 const LEAST_CURVATURE: f32 = 1e-6;
 /// A β this close to its bound is on it. Rounding must not free a sample, as that moves the bias.
@@ -26,6 +27,8 @@ pub(super) struct Problem<'a> {
     pub diagonal: &'a [Block],
     /// Each sample's C, with the sign of its class. The sign of a zero counts.
     pub costs: &'a [f32],
+    /// It is solved once no pair's gradients are further out of balance than this.
+    pub tolerance: f32,
 }
 
 /// The state of sixteen samples.
@@ -143,7 +146,7 @@ impl Solution {
             best.offer(gap * gap / curvature.max(LEAST_CURVATURE));
         }
         self.falling = best.position();
-        self.is_open = widest.simd_ge(TOLERANCE).any_true();
+        self.is_open = widest.simd_ge(problem.tolerance).any_true();
     }
 
     #[inline(always)]
