@@ -32,7 +32,8 @@ def script(name: str) -> Callable[[Setup], None]:
 SECTIONS: dict[str, Callable[[Setup], None]] = {
     "accuracy": accuracy.field,
     "trees": accuracy.trees,
-    "main": fits.main_methods,
+    "nmi-tlbo": lambda setup: fits.benchmarks(setup, "nmi-tlbo"),
+    "efs-ibpso": lambda setup: fits.benchmarks(setup, "efs-ibpso"),
     "synthetic": fits.synthetic,
     "sklearn": fits.usual_way,
     "comparators": fits.comparators,

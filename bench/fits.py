@@ -12,6 +12,7 @@ from statistics import geometric_mean
 from measure import Setup, Word, name_of, print_table
 
 FOLDS = 10
+COLUMNS = ["peer, ms", "ours, ms", "with AVX2, ms", "ratio", "with AVX2"]
 # Samples, genes, classes and effect.
 SYNTHETIC = [(20, 500, 2, 3.0), (40, 50_000, 2, 0.5), (150, 8_000, 8, 3.0), (400, 1_000, 3, 0.5)]
 
@@ -44,21 +45,13 @@ def main_method(setup: Setup, method: str, tables: list[Path]) -> Iterator[list[
     ]
 
 
-def main_methods(setup: Setup) -> None:
-    header = ["dataset", "peer, ms", "ours, ms", "with AVX2, ms", "ratio", "with AVX2"]
-    for method in ["nmi-tlbo", "efs-ibpso"]:
-        print_table(f"`{method}`", header, main_method(setup, method, setup.benchmarks()))
+def benchmarks(setup: Setup, method: str) -> None:
+    header = ["dataset", *COLUMNS]
+    print_table(f"`{method}`", header, main_method(setup, method, setup.benchmarks()))
 
 
 def synthetic(setup: Setup) -> None:
-    header = [
-        "samples×genes-classes",
-        "peer, ms",
-        "ours, ms",
-        "with AVX2, ms",
-        "ratio",
-        "with AVX2",
-    ]
+    header = ["samples×genes-classes", *COLUMNS]
     tables = [setup.synthetic(*shape) for shape in SYNTHETIC]
     for method in ["nmi-tlbo", "efs-ibpso"]:
         print_table(f"`{method}` on synthetic data", header, main_method(setup, method, tables))

@@ -175,15 +175,17 @@ fn standardise<S: Simd>(simd: S, panel: &mut Panel, fewest_expressing: f32) {
 /// The mean and sd of a dropped gene are 0.
 #[inline(always)]
 fn describe<S: Simd>(simd: S, rows: &[Block], stride: usize, fewest_expressing: f32) -> [Block; 4] {
-    let zero = f32x16::splat(simd, 0.0);
+    let (zero, one) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0));
     let (mut low, mut high) = (zero + f32::INFINITY, zero - f32::INFINITY);
     let (mut count, mut expressing) = (zero, zero);
     for row in rows.iter().step_by(stride) {
         let x = row.load(simd);
         (low, high) = (x.simd_lt(low).select(x, low), x.simd_gt(high).select(x, high));
-        count = x.is_nan().select(count, count + 1.0);
+        count += x.is_nan().select(zero, one);
         // One per million is log2(1 + 1).
-        expressing = x.simd_ge(1.0).select(expressing + 1.0, expressing);
+        if fewest_expressing > 0.0 {
+            expressing += x.simd_ge(1.0).select(one, zero);
+        }
     }
     // Moments are taken about the midrange and in units of half the range, where neither a huge
     // offset nor a tiny scale can spoil the squares.
@@ -192,12 +194,12 @@ fn describe<S: Simd>(simd: S, rows: &[Block], stride: usize, fewest_expressing: 
     let mut sum = zero;
     for row in rows.iter().step_by(stride) {
         let scaled = (row.load(simd) - centre) * inverse_unit;
-        sum = scaled.is_nan().select(sum, sum + scaled);
+        sum += scaled.is_nan().select(zero, scaled);
     }
     let (offset, mut squares) = (sum / count, zero);
     for row in rows.iter().step_by(stride) {
         let deviation = (row.load(simd) - centre) * inverse_unit - offset;
-        squares = deviation.is_nan().select(squares, squares + deviation * deviation);
+        squares += deviation.is_nan().select(zero, deviation * deviation);
     }
     let sd = (squares / count).sqrt() * unit;
     let is_kept = sd.is_normal() & high.simd_gt(low) & expressing.simd_ge(fewest_expressing);

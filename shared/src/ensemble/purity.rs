@@ -22,6 +22,8 @@ pub(super) struct Purity {
     own: Vec<[f64; LANES]>,
     all: Vec<[f64; LANES]>,
     exponents: Vec<i64>,
+    /// One sample's neighbours on each gene: those of other classes, and those of its own.
+    sizes: Vec<[Words; 2]>,
     /// How many more factors fit before the next renormalisation.
     room: u32,
 }
@@ -29,8 +31,8 @@ pub(super) struct Purity {
 impl Purity {
     pub fn new(genes: usize, draws: u32) -> Self {
         let ones = vec![[1.0; LANES]; blocks_for(genes)];
-        let room = Self::factors(draws);
-        Self { genes, draws, own: ones.clone(), all: ones, exponents: vec![0; genes], room }
+        let (sizes, room) = (vec![Default::default(); ones.len()], Self::factors(draws));
+        Self { genes, draws, own: ones.clone(), all: ones, exponents: vec![0; genes], sizes, room }
     }
 
     /// No factor is greater than `draws`.
@@ -96,32 +98,33 @@ fn multiply<S: Simd>(
     neighbours: &[Words],
     power: u32,
 ) {
-    let width = purity.own.len();
-    for (block, (own_product, all_product)) in
-        purity.own.iter_mut().zip(&mut purity.all).enumerate()
+    let sizes = purity.sizes.as_mut_slice();
+    sizes.fill(Default::default());
+    for (word, (&near, neighbours)) in
+        near.iter().zip(neighbours.chunks_exact(sizes.len())).enumerate()
     {
-        let (mut own, mut all) = (u32x16::splat(simd, 0), u32x16::splat(simd, 0));
-        for (word, &near) in near.iter().enumerate().filter(|&(_, &near)| near != 0) {
-            let count = (neighbours[word * width + block].load(simd) & near).count_ones();
-            all += count;
-            if drawn.own_words.contains(&word) {
-                own += count;
-            }
+        if near == 0 {
+            continue;
         }
-        multiply_block(own_product, own, power);
-        multiply_block(all_product, all, power);
+        let side = usize::from(drawn.own_words.contains(&word));
+        for (sizes, neighbours) in sizes.iter_mut().zip(neighbours) {
+            sizes[side].store(sizes[side].load(simd) + (neighbours.load(simd) & near).count_ones());
+        }
+    }
+    for _ in 0..power {
+        for ((own, all), [others, same]) in purity.own.iter_mut().zip(&mut purity.all).zip(&*sizes)
+        {
+            multiply_block(own, same.load(simd));
+            multiply_block(all, same.load(simd) + others.load(simd));
+        }
     }
 }
 
 #[inline(always)]
-fn multiply_block<S: Simd>(products: &mut [f64; LANES], counts: u32x16<S>, power: u32) {
+fn multiply_block<S: Simd>(products: &mut [f64; LANES], counts: u32x16<S>) {
     // Counts are far below 2²⁴, so they pass through single precision unchanged.
     let factors = counts.cast_signed().to_float::<f32x16<S>>().widen();
     let (low, high) = products.split_at_mut(LANES / 2);
-    let mut halves = (f64x8::from_slice(counts.simd, low), f64x8::from_slice(counts.simd, high));
-    for _ in 0..power {
-        halves = (halves.0 * factors.0, halves.1 * factors.1);
-    }
-    halves.0.store_slice(low);
-    halves.1.store_slice(high);
+    (f64x8::from_slice(counts.simd, low) * factors.0).store_slice(low);
+    (f64x8::from_slice(counts.simd, high) * factors.1).store_slice(high);
 }

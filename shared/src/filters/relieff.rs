@@ -94,7 +94,7 @@ fn weigh_differences<S: Simd>(
             8.. if S::f32s::LEN == LANES => {
                 weigh_blocks::<S, 8>(simd, panel, neighbours, block, weights)
             }
-            2.. => weigh_blocks::<S, 2>(simd, panel, neighbours, block, weights),
+            4.. => weigh_blocks::<S, 4>(simd, panel, neighbours, block, weights),
             _ => weigh_blocks::<S, 1>(simd, panel, neighbours, block, weights),
         };
     }
