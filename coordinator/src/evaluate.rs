@@ -202,32 +202,41 @@ impl Fold {
     }
 }
 
-/// `method` fitted honestly on all samples, with the random streams of the first fold.
-pub async fn final_model(
-    pool: &Pool,
-    data: &Arc<Expression>,
-    metadata: &Metadata,
-    seed: u64,
-    method: Method,
-    settings: &Settings,
-) -> Result<Model, Stopped> {
-    let mut trainer =
-        Trainer::new(pool.clone(), data, everyone(metadata), Stream::repeat(seed, 0, 0).fold(0));
-    let fit = Design::of(method, settings).fit(&mut trainer, settings).await?;
-    let model = |data: &Expression, genes: &[String]| {
-        Model::new(
-            (data, genes, &metadata.classes.names),
-            &trainer.training,
-            (method, settings),
-            &fit.classifier,
-        )
-    };
-    Ok(match &fit.narrowed {
-        None => model(data, &metadata.genes),
-        Some(genes) => {
-            let ids: Vec<_> =
-                genes.iter().map(|&gene| metadata.genes[gene as usize].clone()).collect();
-            model(&data.narrowed(genes), &ids)
+/// Fits methods honestly on all samples, with the random streams of the first fold. As on a fold,
+/// they share their rankings and members.
+pub struct FinalModels<'a> {
+    data: &'a Expression,
+    metadata: &'a Metadata,
+    trainer: Trainer,
+}
+
+impl<'a> FinalModels<'a> {
+    pub fn new(pool: &Pool, data: &'a Expression, metadata: &'a Metadata, seed: u64) -> Self {
+        let stream = Stream::repeat(seed, 0, 0).fold(0);
+        Self {
+            data,
+            metadata,
+            trainer: Trainer::new(pool.clone(), data, everyone(metadata), stream),
         }
-    })
+    }
+
+    pub async fn fit(&mut self, method: Method, settings: &Settings) -> Result<Model, Stopped> {
+        let fit = Design::of(method, settings).fit(&mut self.trainer, settings).await?;
+        let Metadata { genes: ids, classes, .. } = self.metadata;
+        let model = |data: &Expression, ids: &[String]| {
+            Model::new(
+                (data, ids, &classes.names),
+                &self.trainer.training,
+                (method, settings),
+                &fit.classifier,
+            )
+        };
+        Ok(match &fit.narrowed {
+            None => model(self.data, ids),
+            Some(genes) => {
+                let ids: Vec<_> = genes.iter().map(|&gene| ids[gene as usize].clone()).collect();
+                model(&self.data.narrowed(genes), &ids)
+            }
+        })
+    }
 }

@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use genequorum_shared::data::{Expression, Label};
 use genequorum_shared::evaluation::{Evaluation, GeneSet};
+use genequorum_shared::method::Method;
 use genequorum_shared::model::Model;
 use genequorum_shared::random::Stream;
 use genequorum_shared::splits::Shuffler;
 
-use crate::evaluate::{Repeat, final_model};
+use crate::evaluate::{FinalModels, Repeat};
 use crate::journal::{FitSet, Place};
 use crate::pool::{Pool, Stopped};
 use crate::record::{FitRecord, Outline};
@@ -29,14 +30,9 @@ pub struct Job {
 
 enum Work {
     /// All the arms that lack one fold, which share its rankings and members.
-    Fold {
-        repeat: Arc<Repeat>,
-        arms: Vec<usize>,
-        held_out: HeldOut,
-    },
-    Model {
-        arm: usize,
-    },
+    Fold { repeat: Arc<Repeat>, arms: Vec<usize>, held_out: HeldOut },
+    /// The final models of one method's sweep points.
+    Models { dataset: usize, arms: Vec<usize> },
 }
 
 struct HeldOut {
@@ -66,9 +62,15 @@ impl<'a> Agenda<'a> {
         arms.retain(|&arm| outline.arms[arm].transform == expression.transform());
         // A smaller ensemble's members are the first of a larger one's.
         arms.sort_by_key(|&arm| Reverse(outline.arms[arm].settings.members()));
-        let models: Vec<Job> = (arms.iter().filter(|arm| self.models.contains(arm)))
-            .map(|&arm| Job { expression: expression.clone(), work: Work::Model { arm } })
-            .collect();
+        let models_of = |&method: &Method| {
+            let mut arms = arms.clone();
+            arms.retain(|arm| outline.arms[*arm].id.method == method && self.models.contains(arm));
+            (!arms.is_empty()).then(|| Job {
+                expression: expression.clone(),
+                work: Work::Models { dataset, arms },
+            })
+        };
+        let models: Vec<Job> = Method::ALL.iter().filter_map(models_of).collect();
 
         let shuffler = plan.shuffler();
         let matrix = Rc::new(Matrix { dataset, expression, arms, shuffler });
@@ -135,13 +137,14 @@ impl Job {
                     deliver(Product::Fit(position, record.into()));
                 }
             }
-            Work::Model { arm: position } => {
-                let arm = &outline.arms[position];
-                let metadata = &outline.datasets[outline.dataset_of(arm)].metadata;
-                let (seed, method) = (outline.seed, arm.id.method);
-                let model =
-                    final_model(pool, &self.expression, metadata, seed, method, &arm.settings);
-                deliver(Product::Model(position, model.await?.into()));
+            Work::Models { dataset, arms } => {
+                let metadata = &outline.datasets[dataset].metadata;
+                let mut models = FinalModels::new(pool, &self.expression, metadata, outline.seed);
+                for position in arms {
+                    let arm = &outline.arms[position];
+                    let model = models.fit(arm.id.method, &arm.settings).await?;
+                    deliver(Product::Model(position, model.into()));
+                }
             }
         }
         Ok(())
