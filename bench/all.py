@@ -42,6 +42,7 @@ SECTIONS: dict[str, Callable[[Setup], None]] = {
     "commands": commands.commands,
     "large": commands.large,
     "growth": commands.growth,
+    "threads": commands.threads,
     "reading": script("reading.py"),
     "scaling": script("scaling.py"),
 }

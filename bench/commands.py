@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from measure import Setup, Word, name_of, print_table, timed
 
@@ -180,3 +180,24 @@ def growth(setup: Setup) -> None:
     print_table(
         "Growth, for `nmi-tlbo` on colon", ["study", "seconds", "peak MB", "predictions"], rows()
     )
+
+
+def threads(setup: Setup) -> None:
+    def row(name: str, method: str, repeats: int) -> list[str]:
+        def seconds(count: int) -> float:
+            flags: list[Word] = ["--method", method, "--repeats", repeats, "--threads", count]
+            return setup.run(setup.benchmark(name), *flags, pinned=False)[0].seconds
+
+        one, two = map(median, zip(*((seconds(1), seconds(2)) for _ in range(3))))
+        return [
+            name,
+            f"`{method}`",
+            str(10 * repeats),
+            f"{one:.2f}",
+            f"{two:.2f}",
+            f"{one / two:.2f}×",
+        ]
+
+    studies = [("colon", "efs-ibpso", 15), ("prostate", "nmi-tlbo", 60)]
+    header = ["dataset", "method", "fits", "1 thread, s", "2 threads, s", "gain"]
+    print_table("Two threads against one", header, (row(*study) for study in studies))
