@@ -69,7 +69,9 @@ class Bench:
         ]
         study += ["--out", "out", "--log-format", "json", "--threads", "1" if workers else "2"]
         study += ["--listen", "127.0.0.1:0", "--access", "key"] if workers else []
-        worker = [str(self.binary), "worker", "--access", "key", "--threads", "1"]
+        # Hundreds of busy workers would keep this script from starting the rest.
+        worker = ["nice", "-n", "19"] if workers > 2 else []
+        worker += [str(self.binary), "worker", "--access", "key", "--threads", "1"]
         with tempfile.TemporaryDirectory() as scratch, Path(scratch, "log").open("w+") as log:
             started = time.perf_counter()
             processes = [
